@@ -1,0 +1,226 @@
+//! The loops.
+//!
+//! A loop goes row by row, where a row's size divides every period in it. Counters, repeats and tiles are
+//! then simple within a row, and the bounds checks of offsets are kept to the ends, so that it vectorises.
+
+use num_integer::Integer;
+use tybec_ir::plan::Loop;
+use tybec_ir::{Op, Value, names};
+
+use crate::scalar::{self, literal, local_type};
+use crate::{Printer, emit, signature};
+
+/// A longer body is printed once only, with all its bounds checks.
+const MAX_DOUBLED_BODY: usize = 2000;
+/// The row of an endless loop that has no period.
+const LONG_ROW: u64 = 1 << 40;
+
+/// Element `k` is `row * size + j`.
+#[derive(Clone, Copy)]
+pub struct Rows {
+    pub size: u64,
+}
+
+impl Rows {
+    fn quotient(self, divisor: u64) -> String {
+        match divisor / self.size {
+            _ if divisor == 1 => "k".into(),
+            _ if !divisor.is_multiple_of(self.size) => format!("k / {divisor}u"),
+            1 => "row".into(),
+            rows => format!("row / {rows}u"),
+        }
+    }
+
+    fn remainder(self, divisor: u64) -> String {
+        match divisor / self.size {
+            _ if !divisor.is_multiple_of(self.size) => format!("k % {divisor}u"),
+            1 => "j".into(),
+            rows => format!("row % {rows}u * {}u + j", self.size),
+        }
+    }
+}
+
+impl Printer<'_> {
+    pub(crate) fn rows(&self, each: &Loop) -> Rows {
+        let count = each.length.count().map(u64::from);
+        let period = |&value: &Value| match self.graph.op(value) {
+            Op::Index { stride: 1, last } => Some(u64::from(last) + 1),
+            Op::Index { stride: period, .. } | Op::Reduce { size: period, .. } | Op::Repeat(period) => Some(period.into()),
+            Op::Tile(_) => Some(self.graph.operand_length(value, 0).elements(0)),
+            Op::Merge => Some(self.graph.operands(value).len() as u64),
+            _ => None,
+        };
+        let periods = each.body.iter().filter_map(period).chain(count);
+        Rows { size: periods.reduce(|a, b| a.gcd(&b)).unwrap_or(LONG_ROW) }
+    }
+
+    pub(crate) fn reductions(&self, each: &Loop) -> Vec<(Value, u64, String)> {
+        let reduction = |&value: &Value| {
+            let (Op::Reduce { fold, size }, ty) = (self.graph.op(value), self.graph.ty(value)) else { return None };
+            Some((value, size.into(), literal(ty, &fold.identity(ty))))
+        };
+        each.body.iter().filter_map(reduction).collect()
+    }
+
+    pub(crate) fn finite_loop(&mut self, each: &Loop) {
+        let (rows, count) = (self.rows(each), each.length.elements(0));
+        for (value, _, identity) in self.reductions(each) {
+            emit!(self, "{} {} = {identity};", local_type(self.graph.ty(value)), self.name(value));
+        }
+        let offsets = each.body.iter().filter_map(|&value| if let Op::Offset { by, .. } = self.graph.op(value) { Some(i64::from(by)) } else { None });
+        let (behind, ahead) = offsets.fold((0, 0), |(behind, ahead), by| (behind.max(-by), ahead.max(by)));
+        let (first, end) = (behind as u64, count.saturating_sub(ahead as u64));
+        emit!(self, "for (size_t row = 0; row < {}u; row++) {{", count / rows.size);
+        if (behind, ahead) == (0, 0) || first >= end || each.body.len() > MAX_DOUBLED_BODY {
+            emit!(self, "for (size_t j = 0; j < {}u; j++) {{", rows.size);
+            self.body(each, rows, true);
+            emit!(self, "}}");
+        } else {
+            emit!(self, "const size_t start = row * {0}u, left = start < {end}u ? {end}u - start : 0, end = left < {0}u ? left : {0}u;", rows.size);
+            emit!(self, "for (size_t j = 0; j < {}u; j++) {{", rows.size);
+            emit!(self, "{}for (; j < end; j++) {{", if first > 0 { format!("if (start + j >= {first}u) ") } else { String::new() });
+            self.body(each, rows, false);
+            emit!(self, "}}");
+            emit!(self, "if (j == {}u) break;", rows.size);
+            self.body(each, rows, true);
+            emit!(self, "}}");
+        }
+        self.end_row(each, rows);
+        emit!(self, "}}");
+    }
+
+    /// Stores each total whose group ends with this row.
+    pub(crate) fn end_row(&mut self, each: &Loop, rows: Rows) {
+        for (value, size, identity) in self.reductions(each) {
+            let (name, rows) = (self.name(value), size / rows.size);
+            emit!(self, "if ((row + 1) % {rows}u == 0) {{");
+            self.keep(value, &format!("row / {rows}u"), &name);
+            emit!(self, "{name} = {identity};");
+            emit!(self, "}}");
+        }
+    }
+
+    /// One element. Unless it `checks`, every offset is known to be within its stream.
+    pub(crate) fn body(&mut self, each: &Loop, rows: Rows, checks: bool) {
+        let index_type = if each.length.is_endless() { "uint64_t" } else { "size_t" };
+        emit!(self, "const {index_type} k = row * {}u + j;", rows.size);
+        emit!(self, "(void)k;");
+        for &value in &each.loads {
+            let element = self.element(value, "k");
+            emit!(self, "const {} {} = {element};", local_type(self.graph.ty(value)), self.name(value));
+        }
+        for &value in &each.body {
+            self.statement(value, rows, checks);
+            if self.plan.stored[value] && !matches!(self.graph.op(value), Op::Reduce { .. }) {
+                self.keep(value, "k", &self.name(value));
+            }
+        }
+        for &index in &each.writes {
+            let write = &self.design.interface.writes[index];
+            let address = if write.length.is_endless() { format!("sent{index} + (size_t)(k - from)") } else { address(write, "k") };
+            let value = scalar::store(write.ty, &self.name(self.design.results[index]));
+            emit!(self, "{}[{address}] = {value};", signature::output_name(&self.design.interface.outputs[write.array]));
+        }
+    }
+
+    /// Constants are variables, so that no compiler warns of a comparison or a division that they decide.
+    pub(crate) fn uniform(&mut self, value: Value) {
+        self.statement(value, Rows { size: 1 }, false);
+    }
+
+    fn statement(&mut self, value: Value, rows: Rows, checks: bool) {
+        let graph = self.graph;
+        let (ty, operands, name) = (graph.ty(value), graph.operands(value), self.name(value));
+        let source = |index: &str| self.element(operands[0], index);
+        let expression = match graph.op(value) {
+            Op::Const(id) => literal(ty, graph.constant(id)),
+            Op::Scalar(index) => scalar::load(ty, &signature::input_name(&self.design.interface.inputs[index as usize]), false),
+            Op::Arith(arith) => {
+                let names: Vec<String> = operands.iter().map(|&operand| self.name(operand)).collect();
+                scalar::arith(arith, ty, graph.ty(operands[0]), &names, &mut self.helpers)
+            }
+            Op::Offset { by, .. } => {
+                let (distance, count) = (by.unsigned_abs(), graph.length(value).count());
+                let element = source(&format!("k {} {distance}u", if by < 0 { '-' } else { '+' }));
+                // An endless window starts as zeros, but a uniform value has none.
+                match count {
+                    _ if by == 0 || !checks => element,
+                    None if by > 0 || !graph.length(operands[0]).is_uniform() => element,
+                    Some(count) if by > 0 => format!("k + {distance}u < {count}u ? {element} : 0"),
+                    _ => format!("k >= {distance}u ? {element} : 0"),
+                }
+            }
+            Op::Index { stride, last } => {
+                let count = u64::from(last) + 1;
+                let index = if stride == 1 { rows.remainder(count) } else { format!("{} % {count}u", rows.quotient(stride.into())) };
+                format!("({})({index})", local_type(ty))
+            }
+            Op::Reduce { fold, .. } => {
+                let total = scalar::arith(fold.arith(), ty, ty, &[name.clone(), self.name(operands[0])], &mut self.helpers);
+                return emit!(self, "{name} = {total};");
+            }
+            Op::Repeat(factor) => source(&rows.quotient(factor.into())),
+            Op::Tile(_) => source(&rows.remainder(graph.operand_length(value, 0).elements(0))),
+            Op::Split { lanes, lane } => source(&format!("k * {lanes}u + {lane}u")),
+            Op::Table(id) => {
+                let index = self.name(operands[0]);
+                let entry = format!("tybec_table{}[(size_t){index}]", value.position());
+                scalar::guarded(graph.ty(operands[0]), &index, graph.table(id).len() as u64, &entry)
+            }
+            Op::Lookup { size } => {
+                let index = self.name(operands[1]);
+                scalar::guarded(graph.ty(operands[1]), &index, size.into(), &source(&format!("(size_t){index}")))
+            }
+            Op::Merge => return self.merge(value, rows),
+            Op::Read(_) | Op::Within { .. } => unreachable!("no loop computes it"),
+        };
+        let place = self.sources.line(graph.origin(value)).filter(|_| graph.as_constant(value).is_none());
+        let comment = place.map_or(String::new(), |(file, line)| format!("  // {}:{line}", names::comment_text(file)));
+        let qualifier = if graph.length(value).is_uniform() { "" } else { "const " };
+        emit!(self, "{qualifier}{} {name} = {expression};{comment}", local_type(ty));
+    }
+
+    fn merge(&mut self, value: Value, rows: Rows) {
+        let (lanes, name) = (self.graph.operands(value), self.name(value));
+        emit!(self, "{} {name};", local_type(self.graph.ty(value)));
+        emit!(self, "switch ({}) {{", rows.remainder(lanes.len() as u64));
+        for (lane, &source) in lanes.iter().enumerate() {
+            let label = if lane + 1 == lanes.len() { "default".into() } else { format!("case {lane}") };
+            emit!(self, "{label}: {name} = {}; break;", self.element(source, &rows.quotient(lanes.len() as u64)));
+        }
+        emit!(self, "}}");
+    }
+
+    /// Element `index` of an input, a stored value or a uniform one.
+    pub(crate) fn element(&self, value: Value, index: &str) -> String {
+        let (ty, interface) = (self.graph.ty(value), &self.design.interface);
+        match self.graph.op(value) {
+            _ if self.graph.length(value).is_uniform() => self.name(value),
+            Op::Read(read) if !interface.is_endless() => {
+                let read = &interface.reads[read as usize];
+                scalar::load(ty, &format!("{}[{}]", signature::input_name(&interface.inputs[read.array]), address(read, index)), false)
+            }
+            Op::Scalar(input) if !self.windows.contains_key(&value) => scalar::load(ty, &signature::input_name(&interface.inputs[input as usize]), false),
+            op => scalar::load(ty, &self.slot(value, index), !op.is_input()),
+        }
+    }
+
+    pub(crate) fn slot(&self, value: Value, index: &str) -> String {
+        match self.windows.get(&value) {
+            Some(window) => format!("state->a{0}[{index} - base{0} + {1}u]", value.position(), window.history),
+            None => format!("state->a{}[{index}]", value.position()),
+        }
+    }
+
+    fn keep(&mut self, value: Value, index: &str, local: &str) {
+        emit!(self, "{} = {};", self.slot(value, index), scalar::store(self.graph.ty(value), local));
+    }
+}
+
+pub fn address(stream: &tybec_ir::Stream, index: &str) -> String {
+    match (stream.start, stream.stride) {
+        (0, 1) => index.into(),
+        (start, 1) => format!("{start}u + ({index})"),
+        (start, stride) => format!("{start}u {} ({index}) * {}u", if stride < 0 { '-' } else { '+' }, stride.unsigned_abs()),
+    }
+}

@@ -1,0 +1,10 @@
+//! Prints a netlist as Verilog-2005, with a description of its ports and a test bench.
+
+mod module;
+mod nets;
+mod ports;
+mod testbench;
+
+pub use module::module;
+pub use ports::ports_json;
+pub use testbench::{Testbench, Vectors};

@@ -1,0 +1,104 @@
+//! What a scheduled design costs, and how fast it runs.
+
+mod area;
+mod cycles;
+mod device;
+mod packing;
+mod timing;
+
+use tybec_ir::Origin;
+use tybec_ir::netlist::Pipeline;
+
+pub use area::Area;
+pub use device::{Device, DeviceError, Family, Flow, Measured, Part};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Estimate {
+    pub area: Area,
+    /// In ascending order of origin. [`Origin::NONE`] is the control logic.
+    pub area_by_origin: Vec<(Origin, Area)>,
+    pub fits: bool,
+    pub fmax_mhz: f64,
+    /// The slowest operation on the longest path.
+    pub slowest: Origin,
+    /// Cycles from the first input beat to the first output beat.
+    pub latency: u64,
+    /// Cycles from the first input beat to the last output beat, both included, if nothing stalls.
+    pub cycles: u64,
+    pub terms: EwgtTerms,
+}
+
+/// The terms of the TyTra paper's formula for throughput, under its names. Times are in seconds.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+pub struct EwgtTerms {
+    #[serde(rename = "L")]
+    pub lanes: u32,
+    #[serde(rename = "DV")]
+    pub vector_width: u32,
+    #[serde(rename = "NR")]
+    pub configurations: u32,
+    #[serde(rename = "TR")]
+    pub reconfiguration_time: f64,
+    #[serde(rename = "NI")]
+    pub instructions: u32,
+    #[serde(rename = "Nto")]
+    pub ticks_per_instruction: u32,
+    #[serde(rename = "T")]
+    pub period: f64,
+    #[serde(rename = "P")]
+    pub pipeline_depth: u64,
+    #[serde(rename = "I")]
+    pub work_items: u64,
+}
+
+pub fn estimate(pipeline: &Pipeline, device: &Device) -> Estimate {
+    let (interface, packing) = (&pipeline.interface, packing::pack(&pipeline.netlist, device));
+    let area_by_origin = area::by_origin(&pipeline.netlist, &packing, device);
+    let area = area_by_origin.iter().fold(Area::default(), |total, (_, area)| total + *area);
+    let (picos, slowest) = timing::longest_path(&pipeline.netlist, &packing, device);
+    let horizon = interface.nominal_horizon();
+    let (latency, cycles) = latency_and_cycles(pipeline, horizon);
+    let streams = interface.reads.iter().chain(&interface.writes);
+    let fmax_mhz = (1e7 / f64::from(picos)).floor().max(1.0) / 10.0;
+    Estimate {
+        area,
+        area_by_origin,
+        fits: area.fits(device.capacity),
+        fmax_mhz,
+        slowest,
+        latency,
+        cycles,
+        terms: EwgtTerms {
+            lanes: 1,
+            vector_width: 1,
+            configurations: 1,
+            reconfiguration_time: 0.0,
+            instructions: 1,
+            ticks_per_instruction: pipeline.interval,
+            period: 1e-6 / fmax_mhz,
+            pipeline_depth: latency.div_ceil(pipeline.interval.into()),
+            work_items: streams.map(|stream| stream.length.elements(horizon)).max().unwrap_or(0),
+        },
+    }
+}
+
+/// See [`Estimate`]. An endless design is timed over `horizon` input elements.
+pub fn latency_and_cycles(pipeline: &Pipeline, horizon: u64) -> (u64, u64) {
+    let beats: Vec<u64> = pipeline.interface.writes.iter().map(|write| write.length.elements(horizon).max(1)).collect();
+    let times = cycles::first_and_last_beats(&pipeline.timetable, &beats);
+    (times.iter().map(|time| time.0).min().unwrap_or(0), times.iter().map(|time| time.1 + 1).max().unwrap_or(0))
+}
+
+impl Estimate {
+    /// Runs a second.
+    pub fn ewgt_at(&self, clock_mhz: f64) -> f64 {
+        clock_mhz * 1e6 / self.cycles as f64
+    }
+}
+
+impl EwgtTerms {
+    pub fn ewgt(&self) -> f64 {
+        let cycles = f64::from(self.instructions * self.ticks_per_instruction) * (self.pipeline_depth + self.work_items) as f64;
+        f64::from(self.lanes * self.vector_width) / (f64::from(self.configurations) * (self.reconfiguration_time + cycles * self.period))
+    }
+}

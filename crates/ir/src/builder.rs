@@ -1,0 +1,129 @@
+//! Making graphs.
+
+use std::hash::BuildHasher;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+
+use crate::{Arith, Edge, Graph, Int, Length, Op, Origin, Type, Value, eval};
+
+/// Adds nodes to a [`Graph`]. It folds operations on constants and shares equal nodes.
+pub struct Builder {
+    graph: Graph,
+    /// Each node with half of its hash, so that growing the table touches no node.
+    shared: HashTable<(Value, u32)>,
+    /// The origin that new nodes get.
+    pub origin: Origin,
+}
+
+impl Builder {
+    pub fn with_capacity(nodes: usize) -> Builder {
+        Builder { graph: Graph::default(), shared: HashTable::with_capacity(nodes), origin: Origin::NONE }
+    }
+
+    pub fn finish(self) -> Graph {
+        self.graph
+    }
+
+    /// The constant of type `ty` with the low bits of `value`.
+    pub fn constant(&mut self, ty: Type, value: impl Into<Int>) -> Value {
+        let id = self.graph.dag.intern(ty.wrap(&value.into()));
+        self.node(Op::Const(id), ty, Length::UNIFORM, &[])
+    }
+
+    /// The operands must all have one length, or be uniform.
+    pub fn arith(&mut self, arith: Arith, ty: Type, operands: &[Value]) -> Value {
+        let mut lengths = operands.iter().map(|&operand| self.length(operand));
+        let length = lengths.find(|length| !length.is_uniform()).unwrap_or(Length::UNIFORM);
+        if length.is_uniform()
+            && let Some(folded) = self.fold(arith, ty, operands)
+        {
+            return self.constant(ty, folded);
+        }
+        match *operands {
+            // A constant goes second, so that rewrites need look in only one place.
+            [a, b] if arith.is_commutative() && self.rank(a) > self.rank(b) => {
+                self.node(Op::Arith(arith), ty, length, &[b, a])
+            }
+            _ => self.node(Op::Arith(arith), ty, length, operands),
+        }
+    }
+
+    /// `entries[index]`, and zero out of range.
+    pub fn lookup_constant(&mut self, ty: Type, entries: Arc<[Int]>, index: Value) -> Value {
+        if let Some(index) = self.as_constant(index) {
+            let entry = usize::try_from(index).ok().and_then(|index| entries.get(index));
+            return self.constant(ty, entry.cloned().unwrap_or_default());
+        }
+        let id = self.graph.dag.intern_table(entries);
+        self.node(Op::Table(id), ty, self.length(index), &[index])
+    }
+
+    /// An offset of a value that does not exist yet. [`Builder::close`] must supply it.
+    pub fn feedback(&mut self, ty: Type, length: Length, by: i32, edge: Edge) -> Value {
+        assert!(by < 0, "a recurrence reads earlier elements");
+        self.graph.lengths.push(length);
+        self.graph.dag.push(Op::Offset { by, edge }, ty, &[], self.origin)
+    }
+
+    pub fn close(&mut self, feedback: Value, source: Value) {
+        self.graph.dag.connect(feedback, &[source]);
+    }
+
+    /// The node `value` of another graph, with a type and operands from this one.
+    pub fn copy(&mut self, from: &Graph, value: Value, ty: Type, operands: &[Value]) -> Value {
+        match from.op(value) {
+            Op::Const(id) => self.constant(ty, from.constant(id).clone()),
+            Op::Arith(arith) => self.arith(arith, ty, operands),
+            Op::Table(id) if ty == from.ty(value) => self.lookup_constant(ty, from.table(id).clone(), operands[0]),
+            Op::Table(id) => {
+                let entries = from.table(id).iter().map(|entry| ty.wrap(entry)).collect();
+                self.lookup_constant(ty, entries, operands[0])
+            }
+            op => self.node(op, ty, from.length(value), operands),
+        }
+    }
+
+    /// Adds a node as it is given, unless an equal one exists.
+    pub fn node(&mut self, op: Op, ty: Type, length: Length, operands: &[Value]) -> Value {
+        let Builder { graph, shared, origin } = self;
+        let half = FxBuildHasher.hash_one((op, ty, length, operands)) as u32;
+        let spread = |half: u32| u64::from(half).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(32);
+        let same = |&(known, known_half): &(Value, u32)| {
+            known_half == half
+                && (graph.op(known), graph.ty(known), graph.length(known)) == (op, ty, length)
+                && graph.operands(known) == operands
+        };
+        let entry = shared.entry(spread(half), same, |known| spread(known.1)).or_insert_with(|| {
+            graph.lengths.push(length);
+            (graph.dag.push(op, ty, operands, *origin), half)
+        });
+        entry.get().0
+    }
+
+    fn rank(&self, value: Value) -> (bool, Value) {
+        (self.as_constant(value).is_some(), value)
+    }
+
+    fn fold(&self, arith: Arith, ty: Type, operands: &[Value]) -> Option<Int> {
+        let constants = operands.iter().map(|&operand| Some((self.as_constant(operand)?, self.ty(operand))));
+        eval::fold(arith, ty, &constants.collect::<Option<SmallVec<[_; 3]>>>()?)
+    }
+}
+
+impl Deref for Builder {
+    type Target = Graph;
+
+    fn deref(&self) -> &Graph {
+        &self.graph
+    }
+}
+
+impl AsMut<Builder> for Builder {
+    fn as_mut(&mut self) -> &mut Builder {
+        self
+    }
+}

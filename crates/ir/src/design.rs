@@ -1,0 +1,191 @@
+//! A graph with its connections to the outside.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use num_integer::Integer;
+
+use crate::plan::Plan;
+use crate::{Arith, Builder, Components, Graph, Length, Op, Origin, Type, Value, ValueMap};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Design {
+    pub graph: Graph,
+    pub interface: Arc<Interface>,
+    /// What each of `interface.writes` carries.
+    pub results: Vec<Value>,
+    /// The origins of each call that asks for no registers inside, in ascending order.
+    pub combinational: Vec<Range<Origin>>,
+}
+
+/// What a design takes and gives. Optimisation never changes it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Interface {
+    pub inputs: Vec<Array>,
+    pub outputs: Vec<Array>,
+    pub reads: Vec<Stream>,
+    pub writes: Vec<Stream>,
+}
+
+/// A memory or a run-time scalar: a parameter of the generated C.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Array {
+    pub name: String,
+    pub ty: Type,
+    /// `None` for a scalar.
+    pub size: Option<u32>,
+    pub origin: Origin,
+}
+
+/// The elements `start + k * stride` of a memory: a port of the generated Verilog.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Stream {
+    pub name: String,
+    pub ty: Type,
+    /// The memory's position among the inputs or the outputs.
+    pub array: usize,
+    pub start: u32,
+    pub stride: i64,
+    pub length: Length,
+    pub origin: Origin,
+}
+
+impl Stream {
+    pub fn address(&self, element: usize) -> usize {
+        (i64::from(self.start) + element as i64 * self.stride) as usize
+    }
+
+    /// Whether it goes through all of `array`, in order.
+    pub fn covers(&self, array: &Array) -> bool {
+        self.length.is_endless() || ((self.start, self.stride) == (0, 1) && self.length.count() == array.size)
+    }
+}
+
+impl Interface {
+    pub fn is_endless(&self) -> bool {
+        self.reads.iter().any(|read| read.length.is_endless())
+    }
+
+    /// Whether the data decides how many elements the input at `index` has.
+    pub fn input_is_endless(&self, index: usize) -> bool {
+        match self.inputs[index].size {
+            None => self.is_endless(),
+            Some(_) => self.reads.iter().any(|read| read.array == index && read.length.is_endless()),
+        }
+    }
+
+    /// The stream that fills the output at `index`, if it is endless.
+    pub fn endless_write(&self, index: usize) -> Option<&Stream> {
+        self.writes.iter().find(|write| write.array == index && write.length.is_endless())
+    }
+
+    /// The elements of the output at `index`, for `horizon` elements of each endless input.
+    pub fn output_elements(&self, index: usize, horizon: u64) -> u64 {
+        let declared = self.outputs[index].size.map_or(1, u64::from);
+        self.endless_write(index).map_or(declared, |write| write.length.elements(horizon))
+    }
+
+    /// The input elements that stand for one run of an endless design: its first memory's size,
+    /// or more if some output would have no element by then. Zero for a finite design.
+    pub fn nominal_horizon(&self) -> u64 {
+        let Some(read) = self.reads.iter().find(|read| read.length.is_endless()) else { return 0 };
+        self.least_horizon().max(self.inputs[read.array].size.map_or(1, u64::from))
+    }
+
+    /// The fewest elements of each endless input that give every output one.
+    pub fn least_horizon(&self) -> u64 {
+        self.writes.iter().map(|write| write.length.rate()).map(|(elements, per)| per.div_ceil(elements)).fold(1, u64::max)
+    }
+
+    pub fn scalars(&self) -> impl Iterator<Item = (usize, &Array)> {
+        self.inputs.iter().enumerate().filter(|(_, input)| input.size.is_none())
+    }
+}
+
+impl Design {
+    /// The nodes that a result depends on, in an order in which they can be built.
+    pub fn order(&self) -> Components {
+        Components::of(&self.graph, &self.results)
+    }
+
+    /// Builds a new design, node by node. Dead nodes are left out.
+    ///
+    /// `replace` gets a value and the replacements of its operands, and returns its replacement. It is
+    /// not called for an offset that closes a recurrence: `reopen` gets that, and returns the new
+    /// [`Builder::feedback`] node and the value that users of the offset should read.
+    pub fn rewrite<B: AsMut<Builder>>(
+        &self,
+        mut builder: B,
+        mut reopen: impl FnMut(&mut B, Value) -> (Value, Value),
+        mut replace: impl FnMut(&mut B, Value, &[Value]) -> Option<Value>,
+    ) -> Design {
+        let graph = &self.graph;
+        let mut new: Vec<Option<Value>> = vec![None; graph.len()];
+        let (mut operands, mut open) = (Vec::new(), Vec::new());
+        for component in self.order().iter() {
+            for &value in component {
+                builder.as_mut().origin = graph.origin(value);
+                let old_operands = graph.operands(value);
+                let closes_loop = matches!(graph.op(value), Op::Offset { .. })
+                    && old_operands[0] >= value
+                    && component.binary_search(&old_operands[0]).is_ok();
+                new[value.position()] = if closes_loop {
+                    let (feedback, visible) = reopen(&mut builder, value);
+                    open.push((feedback, old_operands[0]));
+                    Some(visible)
+                } else {
+                    operands.clear();
+                    operands.extend(old_operands.iter().filter_map(|operand| new[operand.position()]));
+                    replace(&mut builder, value, &operands)
+                };
+            }
+            for (feedback, source) in open.drain(..) {
+                let source = new[source.position()].expect("a recurrence keeps its source");
+                builder.as_mut().close(feedback, source);
+            }
+        }
+        let results = self.results.iter().map(|result| new[result.position()].expect("results are kept"));
+        Design {
+            results: results.collect(),
+            graph: std::mem::replace(builder.as_mut(), Builder::with_capacity(0)).finish(),
+            interface: self.interface.clone(),
+            combinational: self.combinational.clone(),
+        }
+    }
+
+    /// Which of the `combinational` calls a statement is in.
+    pub fn combinational_call(&self, origin: Origin) -> Option<usize> {
+        let call = self.combinational.partition_point(|call| call.end <= origin);
+        self.combinational.get(call)?.contains(&origin).then_some(call)
+    }
+
+    /// The number of arithmetic operations, a fused multiply-add being two, and the longest chain of them.
+    pub fn operations_and_critical_path(&self) -> (u64, u64) {
+        let mut depth = ValueMap::<u32>::with_capacity(self.graph.len());
+        let (mut operations, mut longest) = (0, 0);
+        for &value in self.order().values() {
+            let count = match self.graph.op(value) {
+                Op::Arith(Arith::Fma) => 2,
+                Op::Arith(Arith::Convert(_) | Arith::Bitcast) => 0,
+                Op::Arith(_) | Op::Reduce { .. } => 1,
+                _ => 0,
+            };
+            let before = self.graph.operands(value).iter().map(|&operand| depth[operand]).max();
+            depth[value] = before.unwrap_or(0) + count.min(1);
+            operations += u64::from(count);
+            longest = longest.max(depth[value]);
+        }
+        (operations, longest.into())
+    }
+
+    /// How many elements of each endless input, zeros after the data, settle all results up to `horizon`.
+    pub fn padded_horizon(&self, horizon: u64) -> u64 {
+        if !self.interface.is_endless() {
+            return 0;
+        }
+        let order = self.order();
+        let periods = order.values().iter().map(|&value| self.graph.length(value).rate().1);
+        let period = periods.fold(1, |all: u64, period| (all / all.gcd(&period)).saturating_mul(period));
+        horizon.saturating_add(Plan::new(self).lookahead(&self.graph)).div_ceil(period).saturating_mul(period)
+    }
+}

@@ -1,0 +1,53 @@
+//! The nodes of a design, each with its length.
+
+use std::ops::Deref;
+
+use crate::{Arith, Dag, Int, Length, Op, Value};
+
+/// Operands come before their users, except for those of offsets that close a recurrence.
+///
+/// Only a [`crate::Builder`] makes one.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Graph {
+    pub(crate) dag: Dag<Op>,
+    pub(crate) lengths: Vec<Length>,
+}
+
+impl Graph {
+    pub fn length(&self, value: Value) -> Length {
+        self.lengths[value.position()]
+    }
+
+    pub fn as_constant(&self, value: Value) -> Option<&Int> {
+        match self.op(value) {
+            Op::Const(id) => Some(self.constant(id)),
+            _ => None,
+        }
+    }
+
+    /// The operands of `value`, if it is the operation `arith`.
+    pub fn as_arith(&self, value: Value, arith: Arith) -> Option<&[Value]> {
+        (self.op(value) == Op::Arith(arith)).then(|| self.operands(value))
+    }
+
+    /// The length that `value` takes its operand at `position` to have, were that operand uniform.
+    pub fn operand_length(&self, value: Value, position: usize) -> Length {
+        let (length, operands) = (self.length(value), self.operands(value));
+        let expected = match self.op(value) {
+            Op::Reduce { size: factor, .. } | Op::Split { lanes: factor, .. } => length.times(factor),
+            Op::Repeat(factor) | Op::Tile(factor) => length.over(factor),
+            Op::Merge => length.over(operands.len() as u32),
+            Op::Lookup { size } if position == 0 => Some(Length::finite(size)),
+            _ => Some(length),
+        };
+        expected.expect("a node's length follows from its operands'")
+    }
+}
+
+impl Deref for Graph {
+    type Target = Dag<Op>;
+
+    fn deref(&self) -> &Dag<Op> {
+        &self.dag
+    }
+}

@@ -1,0 +1,270 @@
+//! The operations of a design. [`crate::eval`] gives their meaning.
+
+use crate::{ConstId, Int, TableId, Type};
+
+/// What a node does. The comments write `y` for its result and `x` for its first operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Const(ConstId),
+    /// The stream `interface.reads[n]`.
+    Read(u32),
+    /// The scalar `interface.inputs[n]`. In an endless design it is a stream, as it can change.
+    Scalar(u32),
+    Arith(Arith),
+    /// `y[k] = x[k + by]`. With `by` negative, `x` may come later in the graph: the only back edge.
+    Offset { by: i32, edge: Edge },
+    /// `y[k] = (k / stride) mod (last + 1)`.
+    Index { stride: u32, last: u32 },
+    /// `y[k] = from <= k < to`, where a `to` of `u32::MAX` is no bound.
+    Within { from: u32, to: u32 },
+    Reduce { fold: Fold, size: u32 },
+    /// `y[k] = x[k / n]`.
+    Repeat(u32),
+    /// The whole of `x`, so many times.
+    Tile(u32),
+    /// `y[k] = table[x[k]]`, and zero out of range.
+    Table(TableId),
+    /// `y[k] = x[i[k]]` for the operands `x`, of `size` elements, and `i`; zero out of range.
+    Lookup { size: u32 },
+    /// `y[k] = x[k * lanes + lane]`.
+    Split { lanes: u32, lane: u32 },
+    /// `y[k * n + lane] = operands[lane][k]`.
+    Merge,
+}
+
+/// What an offset yields past the ends of its stream.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Edge {
+    Zero,
+    /// No result depends on those elements, so hardware may put anything there.
+    Unused,
+}
+
+/// An element-wise operation.
+///
+/// On integers, each takes the exact result of its operands' values and wraps it into the node's type.
+/// Operands may therefore have any widths and signs, and narrowing a value never needs an extension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Arith {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    And,
+    Or,
+    Xor,
+    Shl,
+    Shr,
+    Min,
+    Max,
+    Pow,
+    Neg,
+    Abs,
+    Not,
+    Sqrt,
+    Rsqrt,
+    Sin,
+    Cos,
+    Exp,
+    Log,
+    Fma,
+    Cmp(Cond),
+    Select,
+    Convert(Conversion),
+    Bitcast,
+    /// The bits from this position upward.
+    Slice(u16),
+    /// The operands side by side, lowest first. Each but the last is as wide as its type.
+    Concat,
+    /// `operands[1 + operands[0]]`; an index past the end picks the last.
+    Pick,
+}
+
+/// `gt` and `ge` are `lt` and `le` with the operands exchanged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Cond {
+    Eq,
+    Ne,
+    Lt,
+    Le,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Conversion {
+    pub nearest: bool,
+    pub saturate: bool,
+}
+
+/// An operation that can reduce a stream. On integers all are associative and commutative.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fold {
+    Add,
+    Mul,
+    Min,
+    Max,
+    And,
+    Or,
+    Xor,
+}
+
+impl Op {
+    /// Whether element `k` of the result reads only element `k` of the operand at `position`.
+    pub fn reads_in_step(self, position: usize) -> bool {
+        match self {
+            Op::Arith(_) | Op::Table(_) => true,
+            Op::Lookup { .. } => position == 1,
+            Op::Const(_) | Op::Read(_) | Op::Scalar(_) | Op::Index { .. } | Op::Within { .. } => false,
+            Op::Offset { .. } | Op::Reduce { .. } | Op::Repeat(_) | Op::Tile(_) => false,
+            Op::Split { .. } | Op::Merge => false,
+        }
+    }
+
+    pub fn is_input(self) -> bool {
+        matches!(self, Op::Read(_) | Op::Scalar(_))
+    }
+
+    /// Whether the result follows from the element's position alone.
+    pub fn is_positional(self) -> bool {
+        matches!(self, Op::Index { .. } | Op::Within { .. })
+    }
+}
+
+impl Arith {
+    pub const CONVERT: Arith = Arith::Convert(Conversion { nearest: false, saturate: false });
+
+    /// The operations that are written `OP T a, ...`, with their operand counts.
+    pub const PLAIN: [(Arith, usize); 23] = {
+        use Arith::*;
+        [
+            (Add, 2),
+            (Sub, 2),
+            (Mul, 2),
+            (Div, 2),
+            (Rem, 2),
+            (And, 2),
+            (Or, 2),
+            (Xor, 2),
+            (Shl, 2),
+            (Shr, 2),
+            (Min, 2),
+            (Max, 2),
+            (Pow, 2),
+            (Neg, 1),
+            (Abs, 1),
+            (Not, 1),
+            (Sqrt, 1),
+            (Rsqrt, 1),
+            (Sin, 1),
+            (Cos, 1),
+            (Exp, 1),
+            (Log, 1),
+            (Fma, 3),
+        ]
+    };
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Arith::Add => "add",
+            Arith::Sub => "sub",
+            Arith::Mul => "mul",
+            Arith::Div => "div",
+            Arith::Rem => "rem",
+            Arith::And => "and",
+            Arith::Or => "or",
+            Arith::Xor => "xor",
+            Arith::Shl => "shl",
+            Arith::Shr => "shr",
+            Arith::Min => "min",
+            Arith::Max => "max",
+            Arith::Pow => "pow",
+            Arith::Neg => "neg",
+            Arith::Abs => "abs",
+            Arith::Not => "not",
+            Arith::Sqrt => "sqrt",
+            Arith::Rsqrt => "rsqrt",
+            Arith::Sin => "sin",
+            Arith::Cos => "cos",
+            Arith::Exp => "exp",
+            Arith::Log => "log",
+            Arith::Fma => "fma",
+            Arith::Cmp(Cond::Eq) => "icmp eq",
+            Arith::Cmp(Cond::Ne) => "icmp ne",
+            Arith::Cmp(Cond::Lt) => "icmp lt",
+            Arith::Cmp(Cond::Le) => "icmp le",
+            Arith::Select => "select",
+            Arith::Convert(_) => "convert",
+            Arith::Bitcast => "bitcast",
+            Arith::Slice(_) => "slice",
+            Arith::Concat => "concat",
+            Arith::Pick => "pick",
+        }
+    }
+
+    /// Whether the operation has a meaning for operands of type `ty`.
+    pub fn accepts(self, ty: Type) -> bool {
+        use Arith::*;
+        match self {
+            Add | Sub | Mul | Div | Rem | Min | Max | Pow | Neg | Abs | Sqrt | Fma => true,
+            Cmp(_) | Select | Convert(_) | Bitcast => true,
+            And | Or | Xor | Not | Shl | Shr => !ty.is_float(),
+            Rsqrt | Sin | Cos | Exp | Log => !ty.is_int(),
+            Slice(_) | Concat | Pick => ty.is_int(),
+        }
+    }
+
+    pub fn is_commutative(self) -> bool {
+        self.fold().is_some() || matches!(self, Arith::Cmp(Cond::Eq | Cond::Ne))
+    }
+
+    /// Whether it only rearranges bits.
+    pub fn is_wiring(self) -> bool {
+        matches!(self, Arith::Slice(_) | Arith::Concat | Arith::Bitcast)
+    }
+
+    pub fn fold(self) -> Option<Fold> {
+        Fold::ALL.into_iter().find(|fold| fold.arith() == self)
+    }
+
+    /// The low bits of the operand at `position` that decide the low `bits` of an integer result,
+    /// or `None` if all of them may. A `Concat` is not covered: its answer needs the operands' widths.
+    pub fn low_bits_read(self, position: usize, bits: u32) -> Option<u32> {
+        use Arith::*;
+        match self {
+            Add | Sub | Mul | And | Or | Xor | Neg | Not | Fma | Bitcast => Some(bits),
+            Convert(conversion) => (!conversion.saturate).then_some(bits),
+            Shl => (position == 0).then_some(bits),
+            Select | Pick => (position > 0).then_some(bits),
+            Slice(from) => Some(u32::from(from) + bits),
+            Div | Rem | Shr | Min | Max | Pow | Abs | Sqrt | Cmp(_) | Concat => None,
+            Rsqrt | Sin | Cos | Exp | Log => None,
+        }
+    }
+}
+
+impl Fold {
+    pub const ALL: [Fold; 7] = [Fold::Add, Fold::Mul, Fold::Min, Fold::Max, Fold::And, Fold::Or, Fold::Xor];
+
+    pub fn arith(self) -> Arith {
+        match self {
+            Fold::Add => Arith::Add,
+            Fold::Mul => Arith::Mul,
+            Fold::Min => Arith::Min,
+            Fold::Max => Arith::Max,
+            Fold::And => Arith::And,
+            Fold::Or => Arith::Or,
+            Fold::Xor => Arith::Xor,
+        }
+    }
+
+    /// The value of the integer type `ty` that leaves the other operand as it is.
+    pub fn identity(self, ty: Type) -> Int {
+        match self {
+            Fold::Add | Fold::Or | Fold::Xor => Int::ZERO,
+            Fold::Mul => ty.wrap(&Int::ONE),
+            Fold::Min => ty.highest(),
+            Fold::Max => ty.lowest(),
+            Fold::And => ty.wrap(&Int::NEG_ONE),
+        }
+    }
+}

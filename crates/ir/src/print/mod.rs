@@ -1,0 +1,7 @@
+//! A design as text.
+
+mod dot;
+mod tirl;
+
+pub use dot::dot;
+pub use tirl::tirl;

@@ -1,0 +1,237 @@
+//! A design as TyTra-IR that reads back to the same meaning and the same interface.
+
+use std::io::{self, Write};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::number::Number;
+use crate::{Arith, Array, Design, Int, Length, Op, Sources, Stream, Type, Value};
+
+/// Prints a design that has not been expanded for hardware.
+pub fn tirl(design: &Design, sources: &dyn Sources, out: &mut dyn Write) -> io::Result<()> {
+    let interface = &design.interface;
+    // Our names all start with dots, more of them than any port's name does.
+    let ports = interface.reads.iter().chain(&interface.writes).map(|stream| &stream.name);
+    let dots = ports.map(|name| name.len() - name.trim_start_matches('.').len()).max().unwrap_or(0);
+    let prefix = format!("%{}", ".".repeat(dots + 1));
+    let (guides, splits) = Default::default();
+    let mut printer = Printer { design, sources, out, prefix, temporaries: 0, guides, splits };
+    writeln!(printer.out, "define void @main() {{")?;
+    printer.memories()?;
+    for (index, read) in interface.reads.iter().enumerate() {
+        let (name, memory) = (printer.read_name(index), &interface.inputs[read.array].name);
+        writeln!(printer.out, "  {name} = streamread {0}, {0}* @{memory}{1}", read.ty, addressing(read))?;
+    }
+    for &value in design.order().values() {
+        printer.statement(value)?;
+    }
+    for (write, &result) in interface.writes.iter().zip(&design.results) {
+        let (ty, memory) = (write.ty, &interface.outputs[write.array].name);
+        let mut name = printer.operand(result);
+        if write.name != *memory {
+            writeln!(printer.out, "  {ty} %{} = load {ty} {name}", write.name)?;
+            name = format!("%{}", write.name);
+        }
+        writeln!(printer.out, "  streamwrite {ty} {name}, {ty}* @{memory}{}", addressing(write))?;
+    }
+    writeln!(printer.out, "}}")
+}
+
+struct Printer<'a> {
+    design: &'a Design,
+    sources: &'a dyn Sources,
+    out: &'a mut dyn Write,
+    prefix: String,
+    temporaries: usize,
+    /// A stream of zeros for each length that some statement needed to be in step with.
+    guides: FxHashMap<Length, String>,
+    splits: FxHashSet<String>,
+}
+
+impl Printer<'_> {
+    /// Declares inputs and outputs, each in their order. A memory that is both stands once.
+    fn memories(&mut self) -> io::Result<()> {
+        let interface = &self.design.interface;
+        let mut outputs = interface.outputs.iter();
+        for input in &interface.inputs {
+            if let Some(shared) = outputs.as_slice().iter().position(|output| output.name == input.name) {
+                outputs.by_ref().take(shared).try_for_each(|output| self.memory(output))?;
+                outputs.next();
+            }
+            self.memory(input)?;
+        }
+        outputs.try_for_each(|output| self.memory(output))
+    }
+
+    fn memory(&mut self, Array { name, ty, size, .. }: &Array) -> io::Result<()> {
+        match size {
+            Some(size) => writeln!(self.out, "  @{name} = alloca [{size} x {ty}], addrspace(1)"),
+            None => writeln!(self.out, "  @{name} = alloca {ty}, addrspace(3)"),
+        }
+    }
+
+    fn statement(&mut self, value: Value) -> io::Result<()> {
+        let graph = &self.design.graph;
+        let (ty, operands, name) = (graph.ty(value), graph.operands(value), self.name(value));
+        let right = match graph.op(value) {
+            Op::Const(_) | Op::Read(_) | Op::Scalar(_) => return Ok(()),
+            Op::Arith(arith) => self.arith(arith, operands),
+            Op::Offset { by, .. } => format!("offstream {}, !tir.stream.offset !{by:+}", self.stream(value)?),
+            Op::Index { stride, last } => {
+                let guide = self.guide(graph.length(value))?;
+                let mut counter = format!("autoindex {guide}, !tir.aindex.range !0 !{last}");
+                if stride > 1 {
+                    let inner = format!("autoindex {guide}, !tir.aindex.range !1 !{stride}");
+                    counter += &format!(", !tir.aindex.nestOver !{}", self.temporary(Type::unsigned(32), &inner)?);
+                }
+                counter
+            }
+            Op::Reduce { fold, size } => {
+                let (fold, stream) = (fold.arith().name(), self.stream(value)?);
+                format!("{fold} {ty} {stream}, {name}, !tir.reduction.size !{size}")
+            }
+            Op::Repeat(factor) => format!("repeat {}, !{factor}", self.stream(value)?),
+            Op::Tile(factor) => format!("tile {}, !{factor}", self.stream(value)?),
+            Op::Table(id) => {
+                let entries = graph.table(id).iter().map(|entry| literal(ty, entry));
+                let table = self.temporary(ty, &format!("table {ty} [{}]", entries.collect::<Vec<_>>().join(", ")))?;
+                format!("lookup {table}, {} {}", graph.ty(operands[0]), self.operand(operands[0]))
+            }
+            Op::Lookup { .. } => {
+                format!("lookup {}, {} {}", self.stream(value)?, graph.ty(operands[1]), self.operand(operands[1]))
+            }
+            Op::Split { lanes, .. } => return self.split(value, lanes),
+            Op::Merge => {
+                let mut lanes = vec![self.stream(value)?];
+                lanes.extend(operands[1..].iter().map(|&lane| self.operand(lane)));
+                format!("merge <{} x {ty}> <{}> to {ty}", lanes.len(), lanes.join(", "))
+            }
+            Op::Within { .. } => unreachable!("only expansion makes it"),
+        };
+        write!(self.out, "  {ty} {name} = {right}")?;
+        match self.sources.line(graph.origin(value)) {
+            Some((_, line)) => writeln!(self.out, "  ; line {line}"),
+            None => writeln!(self.out),
+        }
+    }
+
+    /// Prints all lanes of a split when the first of them comes up.
+    fn split(&mut self, value: Value, lanes: u32) -> io::Result<()> {
+        let stem = self.split_stem(value, lanes);
+        if !self.splits.insert(stem.clone()) {
+            return Ok(());
+        }
+        let (ty, stream) = (self.design.graph.ty(value), self.stream(value)?);
+        let names: Vec<String> = (0..lanes).map(|lane| format!("{stem}{lane}")).collect();
+        writeln!(self.out, "  {ty} <{}> = split {ty} {stream} to <{lanes} x {ty}>", names.join(", "))
+    }
+
+    /// What the lanes of one split have in common. A uniform operand may be split at several lengths.
+    fn split_stem(&self, value: Value, lanes: u32) -> String {
+        let graph = &self.design.graph;
+        let (source, length) = (graph.operands(value)[0], graph.length(value));
+        let (elements, per) = (length.rate().0, if length.is_endless() { length.rate().1 } else { 0 });
+        let rate = if graph.length(source).is_uniform() { format!(".{elements}.{per}") } else { String::new() };
+        format!("{}split{}.{lanes}{rate}.lane", self.prefix, source.position())
+    }
+
+    fn arith(&self, arith: Arith, operands: &[Value]) -> String {
+        let mut text = arith.name().to_string();
+        for (position, &operand) in operands.iter().enumerate() {
+            text += if position == 0 { " " } else { ", " };
+            if position == 0 || arith == Arith::Select {
+                text += &format!("{} ", self.design.graph.ty(operand));
+            }
+            text += &self.operand(operand);
+        }
+        if let Arith::Convert(conversion) = arith {
+            text += if conversion.nearest { ", !nearest" } else { "" };
+            text += if conversion.saturate { ", !saturate" } else { "" };
+        }
+        text
+    }
+
+    fn name(&self, value: Value) -> String {
+        let graph = &self.design.graph;
+        match graph.op(value) {
+            Op::Read(index) => self.read_name(index as usize),
+            Op::Scalar(index) => format!("@{}", self.design.interface.inputs[index as usize].name),
+            Op::Split { lanes, lane } => format!("{}{lane}", self.split_stem(value, lanes)),
+            _ => match self.sources.name(graph.origin(value)) {
+                Some(name) => format!("{}{}.{name}", self.prefix, value.position()),
+                None => format!("{}{}", self.prefix, value.position()),
+            },
+        }
+    }
+
+    fn read_name(&self, index: usize) -> String {
+        let interface = &self.design.interface;
+        let read = &interface.reads[index];
+        let is_named_after_memory = read.name == interface.inputs[read.array].name;
+        format!("{}{}", if is_named_after_memory { format!("{}in.", self.prefix) } else { "%".into() }, read.name)
+    }
+
+    fn operand(&self, value: Value) -> String {
+        let graph = &self.design.graph;
+        graph.as_constant(value).map_or_else(|| self.name(value), |bits| literal(graph.ty(value), bits))
+    }
+
+    /// The first operand of `value`, given a length if it has none.
+    fn stream(&mut self, value: Value) -> io::Result<String> {
+        let graph = &self.design.graph;
+        let operand = graph.operands(value)[0];
+        let (ty, text) = (graph.ty(operand), self.operand(operand));
+        if !graph.length(operand).is_uniform() {
+            return Ok(text);
+        }
+        let guide = self.guide(graph.operand_length(value, 0))?;
+        self.temporary(ty, &format!("select i1 {guide}, {ty} {text}, {ty} {text}"))
+    }
+
+    /// A stream of one-bit zeros with this length. Whatever had it in the source may be optimised away.
+    fn guide(&mut self, length: Length) -> io::Result<String> {
+        if let Some(known) = self.guides.get(&length) {
+            return Ok(known.clone());
+        }
+        let reads = &self.design.interface.reads;
+        let same = reads.iter().position(|read| read.length == length);
+        let endless = reads.iter().position(|read| read.length.is_endless() && length.is_endless());
+        let seed = match same.or(endless) {
+            Some(read) => format!("autoindex {}, !tir.aindex.range !0 !0", self.read_name(read)),
+            None => "table i1 [0]".into(),
+        };
+        let mut guide = self.temporary(Type::BIT, &seed)?;
+        let (elements, per) = if same.is_some() { (1, 1) } else { length.rate() };
+        if per > 1 {
+            writeln!(self.out, "  i1 {guide}.all = or i1 {guide}, {guide}.all, !tir.reduction.size !{per}")?;
+            guide += ".all";
+        }
+        if elements > 1 {
+            guide = self.temporary(Type::BIT, &format!("repeat {guide}, !{elements}"))?;
+        }
+        self.guides.insert(length, guide.clone());
+        Ok(guide)
+    }
+
+    fn temporary(&mut self, ty: Type, right: &str) -> io::Result<String> {
+        self.temporaries += 1;
+        let name = format!("{}t{}", self.prefix, self.temporaries);
+        writeln!(self.out, "  {ty} {name} = {right}")?;
+        Ok(name)
+    }
+}
+
+fn addressing(stream: &Stream) -> String {
+    let size = stream.length.count().map_or("endless".into(), |count| count.to_string());
+    let mut text = format!(", !tir.stream.size !{size}");
+    if (stream.start, stream.stride) != (0, 1) {
+        text += &format!(", !tir.stream.saddr !{}, !tir.stream.stride !{}", stream.start, stream.stride);
+    }
+    text
+}
+
+/// A literal that is too large for a float rounds to its infinity.
+fn literal(ty: Type, bits: &Int) -> String {
+    let infinity = if *bits < Int::ZERO { "-1e5000" } else { "1e5000" };
+    Number::from_bits(ty, bits).map_or(infinity.into(), |number| number.to_string())
+}

@@ -1,0 +1,155 @@
+//! What the optimiser and the scheduler know about a device: plain data, filled in from its file.
+
+use crate::{Arith, Cond, Type};
+
+/// A time in picoseconds.
+pub type Picos = u32;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    pub period: Picos,
+    /// The period of a path from one register straight to another.
+    pub register_overhead: Picos,
+    /// What each primitive adds to a path, by width, in the order of [`Primitive::ALL`].
+    pub delays: [Curve; Primitive::ALL.len()],
+    pub dsp: DspShape,
+    pub memory: MemoryRules,
+}
+
+/// The kinds of combinational hardware, as far as their delay and area differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Primitive {
+    Logic,
+    Add,
+    AddConstant,
+    Equal,
+    EqualConstant,
+    Less,
+    LessConstant,
+    Mux2,
+    Mux4,
+    Multiply,
+}
+
+/// Measured points `(width, figure)` in ascending order of width, joined by straight lines.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Curve(pub Vec<(u32, f64)>);
+
+/// The operand widths of one DSP block's multiplier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DspShape {
+    pub long_bits: u32,
+    pub short_bits: u32,
+    /// Whether an unsigned operand must leave the top bit clear.
+    pub signed_only: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MemoryRules {
+    /// The depth from which a delay is a circular buffer in RAM.
+    pub ram_delay_from: u32,
+    /// A memory deeper than this, with more bits than `distributed_bits`, is block RAM.
+    pub distributed_depth: u32,
+    pub distributed_bits: u32,
+    /// What each kind of memory adds to a path that starts at its read port.
+    pub block_read: Picos,
+    pub distributed_read: Picos,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum MemoryKind {
+    Distributed,
+    Block,
+}
+
+impl Target {
+    /// The time that logic may take between two registers.
+    pub fn budget(&self) -> Picos {
+        self.period.saturating_sub(self.register_overhead)
+    }
+
+    /// `None` is wiring.
+    pub fn delay(&self, sized: Option<(Primitive, u32)>) -> Picos {
+        sized.map_or(0, |(primitive, bits)| self.delays[primitive as usize].at(bits).round() as Picos)
+    }
+}
+
+impl MemoryRules {
+    pub fn kind(&self, depth: u64, bits: u32) -> MemoryKind {
+        let is_small = depth <= self.distributed_depth.into()
+            || depth.saturating_mul(bits.into()) <= self.distributed_bits.into();
+        if is_small { MemoryKind::Distributed } else { MemoryKind::Block }
+    }
+
+    pub fn read_delay(&self, kind: MemoryKind) -> Picos {
+        match kind {
+            MemoryKind::Distributed => self.distributed_read,
+            MemoryKind::Block => self.block_read,
+        }
+    }
+}
+
+impl Primitive {
+    pub const ALL: [Primitive; 10] = {
+        use Primitive::*;
+        [Logic, Add, AddConstant, Equal, EqualConstant, Less, LessConstant, Mux2, Mux4, Multiply]
+    };
+
+    /// Its key in a device file.
+    pub fn name(self) -> &'static str {
+        match self {
+            Primitive::Logic => "logic",
+            Primitive::Add => "add",
+            Primitive::AddConstant => "add_constant",
+            Primitive::Equal => "equal",
+            Primitive::EqualConstant => "equal_constant",
+            Primitive::Less => "less",
+            Primitive::LessConstant => "less_constant",
+            Primitive::Mux2 => "mux2",
+            Primitive::Mux4 => "mux4",
+            Primitive::Multiply => "multiply",
+        }
+    }
+
+    /// The primitive and width that build an expanded operation, or `None` for wiring.
+    /// Each operand comes as its type and whether it is constant.
+    pub fn of(arith: Arith, ty: Type, operands: impl Iterator<Item = (Type, bool)>) -> Option<(Primitive, u32)> {
+        let is_mux = matches!(arith, Arith::Select | Arith::Pick);
+        let (mut variables, mut constants, mut widest) = (0, 0, 0);
+        for (ty, is_constant) in operands.skip(is_mux.into()) {
+            if is_constant {
+                constants += 1;
+            } else {
+                variables += 1;
+                widest = widest.max(ty.bits());
+            }
+        }
+        let either = |general, with_constant| if constants > 0 { with_constant } else { general };
+        Some(match arith {
+            Arith::Slice(_) | Arith::Concat | Arith::Not => return None,
+            Arith::And | Arith::Or | Arith::Xor if constants > 0 => return None,
+            Arith::And | Arith::Or | Arith::Xor => (Primitive::Logic, ty.bits()),
+            Arith::Add | Arith::Sub => (either(Primitive::Add, Primitive::AddConstant), ty.bits()),
+            Arith::Cmp(Cond::Eq | Cond::Ne) => (either(Primitive::Equal, Primitive::EqualConstant), widest),
+            Arith::Cmp(Cond::Lt | Cond::Le) => (either(Primitive::Less, Primitive::LessConstant), widest),
+            Arith::Select if variables == 0 => return None,
+            Arith::Select | Arith::Pick if variables < 2 => (Primitive::Logic, ty.bits()),
+            Arith::Select => (Primitive::Mux2, ty.bits()),
+            Arith::Pick => (Primitive::Mux4, ty.bits()),
+            Arith::Mul => (Primitive::Multiply, ty.bits()),
+            _ => unreachable!("`{}` is expanded before it reaches hardware", arith.name()),
+        })
+    }
+}
+
+impl Curve {
+    /// Past the last point, the line through the last two goes on, but never falls.
+    pub fn at(&self, width: u32) -> f64 {
+        let points = &self.0;
+        let after = points.partition_point(|point| point.0 < width).min(points.len() - 1);
+        let Some(before) = after.checked_sub(1) else { return points[0].1 };
+        let ((x0, y0), (x1, y1)) = (points[before], points[after]);
+        let on_line = y0 + (y1 - y0) * f64::from(width - x0) / f64::from(x1 - x0);
+        if width > x1 { on_line.max(y1) } else { on_line }
+    }
+}

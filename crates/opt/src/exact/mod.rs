@@ -1,0 +1,262 @@
+//! Building integer hardware from exact arithmetic.
+//!
+//! [`Exact`] knows the range of every value and its low zero bits. Each node that it makes is as narrow as
+//! those allow, and whatever they decide is folded, so an expansion is written once, with no widths,
+//! and specialises itself.
+
+mod bounds;
+mod wiring;
+
+use std::ops::Deref;
+
+use smallvec::SmallVec;
+use tybec_ir::target::{Picos, Primitive, Target};
+use tybec_ir::{Arith, Builder, Cond, Graph, Int, Length, Op, Range, Type, Value};
+
+use crate::log2_exact;
+
+/// The type that a result wraps into, or [`EXACT`] to keep all of it.
+pub type Wrap = Option<Type>;
+pub const EXACT: Wrap = None;
+
+pub struct Exact<'t> {
+    builder: Builder,
+    pub target: &'t Target,
+    facts: Vec<Facts>,
+}
+
+struct Facts {
+    range: Range,
+    /// The delay from the inputs, were there no registers.
+    arrival: Picos,
+}
+
+impl<'t> Exact<'t> {
+    pub fn new(target: &'t Target, capacity: usize) -> Self {
+        Exact { builder: Builder::with_capacity(capacity), target, facts: Vec::with_capacity(capacity) }
+    }
+
+    pub fn range(&self, value: Value) -> &Range {
+        &self.facts[value.position()].range
+    }
+
+    pub fn arrival(&self, value: Value) -> Picos {
+        self.facts[value.position()].arrival
+    }
+
+    /// Makes a node with the builder itself. All that is known of it is its type, or its constant value.
+    pub fn raw(&mut self, make: impl FnOnce(&mut Builder) -> Value) -> Value {
+        self.record(make, None)
+    }
+
+    /// A node of another kind than arithmetic, whose elements are known to be within `range`.
+    pub fn stream(&mut self, op: Op, length: Length, operands: &[Value], range: Range) -> Value {
+        if let Some(only) = range.single() {
+            return self.constant(only.clone());
+        }
+        let ty = range.ty();
+        self.record(|builder| builder.node(op, ty, length, operands), Some(range))
+    }
+
+    pub fn constant(&mut self, value: impl Into<Int>) -> Value {
+        let range = Range::exactly(value.into());
+        self.raw(|builder| builder.constant(range.ty(), range.low))
+    }
+
+    /// `value`, which the caller knows to be within `range` for every input.
+    pub fn assume(&mut self, value: Value, range: Range) -> Value {
+        let value = self.wrap(value, Some(range.ty()));
+        let known = &mut self.facts[value.position()].range;
+        *known = Range::new(range.low.max(known.low.clone()), range.high.min(known.high.clone()));
+        value
+    }
+
+    pub fn add(&mut self, a: Value, b: Value, into: Wrap) -> Value {
+        self.binary(Arith::Add, a, b, into)
+    }
+
+    pub fn sub(&mut self, a: Value, b: Value, into: Wrap) -> Value {
+        self.binary(Arith::Sub, a, b, into)
+    }
+
+    pub fn neg(&mut self, a: Value, into: Wrap) -> Value {
+        let zero = self.constant(0);
+        self.sub(zero, a, into)
+    }
+
+    pub fn and(&mut self, a: Value, b: Value) -> Value {
+        self.binary(Arith::And, a, b, EXACT)
+    }
+
+    pub fn or(&mut self, a: Value, b: Value) -> Value {
+        self.binary(Arith::Or, a, b, EXACT)
+    }
+
+    pub fn xor(&mut self, a: Value, b: Value) -> Value {
+        self.binary(Arith::Xor, a, b, EXACT)
+    }
+
+    /// The opposite of a one-bit value.
+    pub fn not(&mut self, bit: Value) -> Value {
+        match self.as_arith(bit, Arith::Not) {
+            Some(&[inner]) if self.ty(inner) == Type::BIT && self.ty(bit) == Type::BIT => inner,
+            _ => self.primitive(Arith::Not, &[bit], Some(Type::BIT)),
+        }
+    }
+
+    /// `Add`, `Sub`, `And`, `Or` or `Xor`. Low bits that pass straight through become wires.
+    pub fn binary(&mut self, arith: Arith, mut a: Value, mut b: Value, into: Wrap) -> Value {
+        if arith.is_commutative() && (self.as_constant(a).is_some(), self.low_zeros(a)) > (self.as_constant(b).is_some(), self.low_zeros(b)) {
+            (a, b) = (b, a);
+        }
+        let (a_zeros, b_zeros) = (self.low_zeros(a), self.low_zeros(b));
+        let mask = self.as_constant(b).and_then(|mask| log2_exact(&(mask + Int::ONE)));
+        let zeros = match arith {
+            Arith::And if a == b || self.as_constant(b) == Some(&Int::NEG_ONE) => return self.wrap(a, into),
+            Arith::And if mask.is_some() => {
+                let low = self.field(a, 0, mask.unwrap_or(0));
+                return self.wrap(low, into);
+            }
+            Arith::And => a_zeros.max(b_zeros),
+            Arith::Sub | Arith::Xor if a == b => return self.constant(0),
+            _ if mask == Some(0) => return self.wrap(a, into),
+            _ if self.as_constant(b).is_some() => a_zeros.min(b_zeros),
+            _ => b_zeros,
+        };
+        if zeros == 0 {
+            return self.primitive(arith, &[a, b], into);
+        }
+        let low = if arith == Arith::And { self.constant(0) } else { a };
+        self.above(low, zeros, into, |exact, into| {
+            let (a, b) = (exact.shr(a, zeros), exact.shr(b, zeros));
+            exact.binary(arith, a, b, into)
+        })
+    }
+
+    pub fn compare(&mut self, cond: Cond, a: Value, b: Value) -> Value {
+        let is_zero = |value| self.as_constant(value).is_some_and(Int::is_zero);
+        let zeros = self.low_zeros(a).min(self.low_zeros(b));
+        match cond {
+            _ if a == b => self.constant(matches!(cond, Cond::Eq | Cond::Le)),
+            Cond::Lt if is_zero(b) => self.is_negative(a),
+            Cond::Le if is_zero(a) => {
+                let negative = self.is_negative(b);
+                self.not(negative)
+            }
+            Cond::Ne if is_zero(b) && self.ty(a) == Type::BIT => a,
+            Cond::Eq if is_zero(b) && self.ty(a) == Type::BIT => self.not(a),
+            _ => {
+                let operands = [self.shr(a, zeros), self.shr(b, zeros)];
+                self.primitive(Arith::Cmp(cond), &operands, EXACT)
+            }
+        }
+    }
+
+    pub fn compare_with(&mut self, cond: Cond, a: Value, constant: impl Into<Int>) -> Value {
+        let constant = self.constant(constant);
+        self.compare(cond, a, constant)
+    }
+
+    pub fn is_negative(&mut self, value: Value) -> Value {
+        match self.range(value).can_be_negative() {
+            true => self.field(value, self.bits(value) - 1, 1),
+            false => self.constant(0),
+        }
+    }
+
+    /// `condition` is one bit.
+    pub fn select(&mut self, condition: Value, yes: Value, no: Value, into: Wrap) -> Value {
+        match self.as_arith(condition, Arith::Not) {
+            Some(&[opposite]) if self.ty(opposite) == Type::BIT => self.pick(opposite, &[yes, no], into),
+            _ => self.pick(condition, &[no, yes], into),
+        }
+    }
+
+    /// `value`, or zero unless `condition`.
+    pub fn mask(&mut self, condition: Value, value: Value) -> Value {
+        let zero = self.constant(0);
+        self.select(condition, value, zero, EXACT)
+    }
+
+    /// `options[index]`, as a tree of multiplexers. The result is arbitrary for an index past the end.
+    pub fn pick(&mut self, index: Value, options: &[Value], into: Wrap) -> Value {
+        let reachable = usize::try_from(&self.range(index).high).map_or(options.len(), |high| high.saturating_add(1));
+        let options = &options[..options.len().min(reachable)];
+        if self.range(index).single().is_some() || options.iter().all(|&option| option == options[0]) {
+            return self.wrap(options[options.len() - 1], into);
+        }
+        if options.len() > 4 {
+            let (low, high) = (self.field(index, 0, 2), self.shr(index, 2));
+            let groups: Vec<Value> = options.chunks(4).map(|group| self.pick(low, group, into)).collect();
+            return self.pick(high, &groups, into);
+        }
+        let zeros = options.iter().map(|&option| self.low_zeros(option)).min().unwrap_or(0);
+        let zero = self.constant(0);
+        self.above(zero, zeros, into, |exact, into| {
+            let mut operands: SmallVec<[Value; 5]> = options.iter().map(|&option| exact.shr(option, zeros)).collect();
+            let is_select = options.len() == 2;
+            let index = exact.field(index, 0, if is_select { 1 } else { 2 });
+            if is_select {
+                operands.reverse();
+            }
+            match operands[..] {
+                [yes, no] if no == zero && exact.as_constant(yes).is_some_and(Int::is_one) => exact.wrap(index, into),
+                _ => {
+                    operands.insert(0, index);
+                    exact.primitive(if is_select { Arith::Select } else { Arith::Pick }, &operands, into)
+                }
+            }
+        })
+    }
+
+    /// One node, as narrow as its range allows.
+    pub fn primitive(&mut self, arith: Arith, operands: &[Value], into: Wrap) -> Value {
+        let mut range = bounds::bounds(arith, &operands.iter().map(|&operand| self.range(operand)).collect::<SmallVec<[_; 5]>>());
+        if arith == Arith::Mul && operands[0] == operands[1] {
+            range.low = range.low.max(Int::ZERO);
+        }
+        if let Some(into) = into.filter(|into| !into.holds(range.ty())) {
+            // A range that crosses no multiple of the modulus wraps as a whole.
+            let wrapped = Range::new(into.wrap(&range.low), into.wrap(&range.high));
+            let is_whole = &wrapped.high - &wrapped.low == &range.high - &range.low;
+            range = if is_whole { wrapped } else { Range::of(into) };
+        }
+        if let Some(only) = range.single() {
+            return self.constant(only.clone());
+        }
+        let ty = range.ty();
+        self.record(|builder| builder.arith(arith, ty, operands), Some(range))
+    }
+
+    fn record(&mut self, make: impl FnOnce(&mut Builder) -> Value, range: Option<Range>) -> Value {
+        let value = make(&mut self.builder);
+        if value.position() == self.facts.len() {
+            let constant = self.as_constant(value).map(|constant| Range::exactly(constant.clone()));
+            let range = constant.or(range).unwrap_or_else(|| Range::of(self.ty(value)));
+            let before = self.operands(value).iter().map(|&operand| self.arrival(operand)).max().unwrap_or(0);
+            self.facts.push(Facts { range, arrival: before.saturating_add(delay(self, self.target, value)) });
+        }
+        value
+    }
+}
+
+/// What `value`, which must be a primitive or not arithmetic at all, adds to a path.
+pub fn delay(graph: &Graph, target: &Target, value: Value) -> Picos {
+    let Op::Arith(arith) = graph.op(value) else { return 0 };
+    let operands = graph.operands(value).iter().map(|&operand| (graph.ty(operand), graph.as_constant(operand).is_some()));
+    target.delay(Primitive::of(arith, graph.ty(value), operands))
+}
+
+impl Deref for Exact<'_> {
+    type Target = Graph;
+
+    fn deref(&self) -> &Graph {
+        &self.builder
+    }
+}
+
+impl AsMut<Builder> for Exact<'_> {
+    fn as_mut(&mut self) -> &mut Builder {
+        &mut self.builder
+    }
+}

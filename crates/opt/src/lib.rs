@@ -1,0 +1,34 @@
+//! Graph to graph. No pass here changes a result.
+//!
+//! [`simplify`] and [`balance`] keep a design within the source language. The others prepare it for
+//! hardware: [`trim`] drops bits that nothing reads, [`expand`] leaves only primitives, and [`cut`]
+//! splits those that are too slow for the clock.
+
+mod balance;
+mod cut;
+mod exact;
+mod expand;
+mod simplify;
+mod trim;
+
+pub use balance::balance;
+pub use cut::cut;
+pub use expand::expand;
+pub use simplify::simplify;
+pub use trim::trim;
+
+use dashu_base::{BitTest, Sign};
+use tybec_ir::{Builder, Graph, Int, Op, Type, Value};
+
+/// The offset `value`, which closes a recurrence in `from`, as a feedback node of type `ty`.
+fn reopen(builder: &mut Builder, from: &Graph, value: Value, ty: Type) -> (Value, Value) {
+    let Op::Offset { by, edge } = from.op(value) else { unreachable!("only an offset closes a recurrence") };
+    let feedback = builder.feedback(ty, from.length(value), by, edge);
+    (feedback, feedback)
+}
+
+/// The exponent, if `value` is a power of two.
+fn log2_exact(value: &Int) -> Option<u32> {
+    let zeros = value.trailing_zeros().filter(|_| value.sign() == Sign::Positive)?;
+    (value.bit_len() == zeros + 1).then_some(zeros as u32)
+}

@@ -1,0 +1,93 @@
+//! Places operations in time, and builds the hardware that keeps to that schedule.
+//!
+//! A design is cut into single-rate *regions* (`partition`). A region is a pipeline that starts one
+//! *tick* at a time. An operation that looks ahead works on an element some ticks after that element's
+//! input arrived: its *skew* (`align`). Within a tick, each operation has a *stage* (`stages`). Regions
+//! pass data through *channels*, sized from a periodic schedule (`channels`). `hardware` builds all that.
+
+mod align;
+mod channels;
+mod groups;
+mod hardware;
+mod partition;
+mod region;
+mod solve;
+mod stages;
+
+use tybec_ir::netlist::{Exit, Pace, Pipeline, Protocol, Timetable};
+use tybec_ir::target::Target;
+use tybec_ir::{Design, Origin};
+
+use crate::region::{Region, Step};
+use crate::stages::Stages;
+
+/// Why a design cannot be built as asked.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// With no back-pressure, these two inputs would have to arrive together.
+    UnequalInputs(Origin, Origin),
+    /// With no back-pressure, this work cannot keep up with the inputs.
+    TooSlow { origin: Origin, cycles: u64, allowed: u64 },
+    /// With no back-pressure, this offset would look past the next run.
+    LooksTooFar(Origin),
+    /// A buffer would have more entries than [`MAX_BUFFER`].
+    BufferTooDeep(Origin, u64),
+    /// No output is a whole number of video lines.
+    NoFrame,
+}
+
+pub const MAX_BUFFER: u64 = 1 << 31;
+
+/// Builds an expanded design as pipelines.
+pub fn pipeline(design: &Design, target: &Target, protocol: Protocol) -> Result<Pipeline, Refusal> {
+    let interface = &design.interface;
+    if protocol.line.is_some() && interface.writes.iter().all(|write| protocol.line_of(write).is_none()) {
+        return Err(Refusal::NoFrame);
+    }
+    let (regions, transfers) = partition::partition(design, protocol)?;
+    let regions = regions.into_iter().map(|region| align::align(region, &transfers)).collect::<Result<Vec<_>, _>>()?;
+    let mut channels = channels::group(&regions, &transfers, target);
+    let place = |region, channels: &channels::Channels| stages::place(region, design, target, channels);
+    let mut stages: Vec<Stages> = regions.iter().map(|region| place(region, &channels)).collect();
+    // A channel that turns out to need block RAM is slower to read, which moves its readers.
+    let links = loop {
+        let (links, slower) = channels.size(&regions, &stages, target, protocol)?;
+        if slower.is_empty() {
+            break links;
+        }
+        slower.into_iter().for_each(|region| stages[region] = place(&regions[region], &channels));
+    };
+
+    let mut exits = vec![Exit { region: 0, first: 0, latency: 0 }; interface.writes.len()];
+    for (index, region) in regions.iter().enumerate() {
+        for &sink in &region.ends {
+            if let Step::Output { write, skew } = region.steps.op(sink) {
+                exits[write as usize] = Exit { region: index, first: skew.into(), latency: stages[index].depth };
+            }
+        }
+    }
+    let paces = regions.iter().zip(&stages).map(|(region, stages)| Pace { ticks: region.ticks(), interval: stages.interval });
+    let timetable = Timetable { regions: paces.collect(), links, exits };
+    let (interval, slowest) = bottleneck(&regions, &stages);
+    Ok(Pipeline {
+        netlist: hardware::build(interface, target, protocol, &regions, &stages, &channels, &timetable),
+        interface: interface.clone(),
+        protocol,
+        timetable,
+        interval,
+        slowest_loop: if interval > 1 { std::mem::take(&mut stages[slowest].slowest_loop) } else { Vec::new() },
+    })
+}
+
+/// The cycles for each element of the longest stream, and the region that sets them.
+fn bottleneck(regions: &[Region], stages: &[Stages]) -> (u32, usize) {
+    let is_endless = regions.iter().any(|region| region.length.is_endless());
+    let elements = |index: usize| {
+        let (length, (elements, per)) = (regions[index].length, regions[index].length.rate());
+        if length.is_endless() == is_endless { elements as f64 / per as f64 } else { 0.0 }
+    };
+    let cycles = |index: usize| elements(index) * f64::from(stages[index].interval);
+    let longest = (0..regions.len()).map(elements).fold(0.0, f64::max);
+    let slowest = (0..regions.len()).max_by(|&a, &b| cycles(a).total_cmp(&cycles(b))).unwrap_or(0);
+    ((cycles(slowest) / longest - 1e-9).ceil() as u32, slowest)
+}

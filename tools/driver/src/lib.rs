@@ -1,0 +1,27 @@
+//! The compiler as a library. Each stage is a query, computed when asked for and kept until its inputs change.
+//!
+//! ```
+//! use tybec_driver::{Build, Compiler, Options};
+//!
+//! let text = "define void @main() {
+//!     %a = alloca [100 x i16]
+//!     %b = alloca [100 x i16]
+//!     %x = streamread i16, i16* %a
+//!     i16 %y = mul i16 %x, %x
+//!     streamwrite i16 %y, i16* %b
+//! }";
+//! let compiler = Compiler::default();
+//! let build = Build::new(&compiler, compiler.open("square.tirl", text.into(), &[]), Options::default());
+//! let estimate = build.estimate(&compiler).unwrap();
+//! assert_eq!((estimate.area.dsps, estimate.cycles - estimate.latency), (1, 100));
+//! ```
+
+mod compiler;
+mod explain;
+mod queries;
+
+pub use compiler::{Compiler, Timing};
+pub use queries::{Build, Diagnostics, Options, Pass};
+pub use tybec_cost as cost;
+pub use tybec_frontend as frontend;
+pub use tybec_ir as ir;

@@ -1,0 +1,11 @@
+//! What tybec tells people and scripts: summaries, cost reports and diagnostics.
+
+mod cost;
+mod diagnostics;
+mod figures;
+mod summary;
+
+pub use cost::{Actual, CostReport};
+pub use diagnostics::{diagnostic_json, write_diagnostic};
+pub use figures::grouped;
+pub use summary::summary;

@@ -1,0 +1,177 @@
+//! The command line, as `docs/commands.md` describes it.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use tybec_driver::cost::Device;
+use tybec_driver::{Options, Pass};
+
+const EXAMPLES: &str = "Examples:
+  tybec sor.tirl                  check it, and print a summary
+  tybec sor.tirl --cost           estimate its size and speed
+  tybec sor.tirl --emit verilog   write build/sor.v, with a test bench";
+
+/// Compiles numeric streaming kernels to FPGAs.
+#[derive(Parser)]
+#[command(name = "tybec", version, after_help = EXAMPLES)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub source: Source,
+    /// Estimate resources, clock and cycles
+    #[arg(long)]
+    pub cost: bool,
+    /// Print the cost as JSON
+    #[arg(long, requires = "cost")]
+    pub json: bool,
+    /// Write the design in these forms
+    #[arg(long, value_name = "FORM", value_delimiter = ',')]
+    pub emit: Vec<Form>,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run the design on your data
+    #[command(after_help = "Example:\n  tybec run fir.tirl --in x=samples.npy --in gain=3 -o results")]
+    Run {
+        #[command(flatten)]
+        source: Source,
+        #[command(flatten)]
+        data: Data,
+        /// What computes the results
+        #[arg(long, default_value = "eval")]
+        engine: Engine,
+        /// The kind of file for each output, with -o
+        #[arg(long, default_value = "csv", requires = "directory")]
+        out_format: DataFormat,
+    },
+    /// Check that the evaluator, the C and the Verilog agree, under random stalls
+    #[command(after_help = "Example:\n  tybec verify sor.tirl --simulator icarus,verilator")]
+    Verify {
+        #[command(flatten)]
+        source: Source,
+        #[command(flatten)]
+        data: Data,
+        /// Chooses the data and the stalls
+        #[arg(long, default_value_t = 1)]
+        seed: u32,
+    },
+    /// Synthesise with Yosys, and nextpnr on ECP5, and show the result beside the estimate
+    #[command(after_help = "Example:\n  tybec synth sor.tirl --clock 120")]
+    Synth {
+        #[command(flatten)]
+        source: Source,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        /// Stop after Yosys
+        #[arg(long)]
+        no_route: bool,
+    },
+    /// Print a script that completes tybec's arguments
+    #[command(after_help = "Example:\n  source <(tybec completions bash)")]
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct Source {
+    /// The design, or - for standard input [default: the one .tirl file in this folder]
+    pub file: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Data {
+    /// Input data: TABLE.csv with a column for each input, NAME=FILE (.csv, .txt, .npy), or NAME=NUMBER
+    #[arg(long = "in", value_name = "DATA")]
+    pub inputs: Vec<String>,
+    /// What simulates the Verilog [default: Icarus for a short run, Verilator for a long one]
+    #[arg(long, value_delimiter = ',')]
+    pub simulator: Vec<Simulator>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Shared options")]
+pub struct Shared {
+    /// The folder to write to [default for --emit: build]
+    #[arg(short = 'o', long = "out", global = true, value_name = "DIR")]
+    pub directory: Option<PathBuf>,
+    /// Define a macro, overriding the file's own
+    #[arg(short = 'D', global = true, value_name = "NAME[=VALUE]")]
+    pub defines: Vec<String>,
+    /// 0 turns every optional pass off
+    #[arg(short = 'O', global = true, value_name = "LEVEL", default_value_t = 1, value_parser = clap::value_parser!(u8).range(0..=3))]
+    pub optimize: u8,
+    /// Turn one pass off
+    #[arg(long, global = true, value_name = "PASS", value_parser = pass_parser())]
+    pub skip: Vec<Pass>,
+    /// The name of the module and the function [default: the file's stem]
+    #[arg(long, global = true, value_name = "NAME")]
+    pub top: Option<String>,
+    /// A built-in device (ecp5-85f, xc7k325t) or a device file
+    #[arg(long, global = true, value_name = "NAME|FILE", default_value = Device::DEFAULT)]
+    pub device: String,
+    /// The clock to pipeline for
+    #[arg(long, global = true, value_name = "MHZ", default_value_t = Options::DEFAULT_CLOCK_MHZ, value_parser = clock)]
+    pub clock: f64,
+    /// Leave out tready, for a system that never stalls
+    #[arg(long, global = true)]
+    pub no_stall: bool,
+    /// Make the reset active low, named rst_n
+    #[arg(long, global = true)]
+    pub reset_low: bool,
+    /// AXI video with lines of WIDTH elements: tuser starts a frame, and tlast ends each line
+    #[arg(long, global = true, value_name = "WIDTH", value_parser = clap::value_parser!(u32).range(1..))]
+    pub frame: Option<u32>,
+    /// Print the time that each stage takes
+    #[arg(long, global = true)]
+    pub timings: bool,
+    /// How to print errors and warnings
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "human")]
+    pub message_format: MessageFormat,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Form {
+    Verilog,
+    C,
+    Tirl,
+    Dot,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Engine {
+    Eval,
+    C,
+    Verilog,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Simulator {
+    Icarus,
+    Verilator,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum DataFormat {
+    Csv,
+    Npy,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum MessageFormat {
+    Human,
+    Json,
+}
+
+fn pass_parser() -> impl TypedValueParser<Value = Pass> {
+    let names = PossibleValuesParser::new(Pass::ALL.map(Pass::name));
+    names.try_map(|name| Pass::ALL.into_iter().find(|pass| pass.name() == name).ok_or("there is no such pass"))
+}
+
+fn clock(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|mhz| (0.1..=2000.0).contains(mhz)).ok_or("give a number of MHz from 0.1 to 2000")
+}

@@ -1,0 +1,59 @@
+//! What each command does.
+
+mod emit;
+mod run;
+mod verify;
+
+use clap::CommandFactory;
+use clap::error::ErrorKind;
+use tybec_report::CostReport;
+
+use crate::arguments::{Arguments, Command, Form};
+use crate::failure::{Result, Terminal, print, say};
+use crate::{Project, synthesis};
+
+pub fn dispatch(arguments: &Arguments, terminal: &Terminal) -> Result<()> {
+    let open = |source| Project::open(terminal, source, &arguments.shared);
+    let Some(command) = &arguments.command else { return compile(&open(&arguments.source)?, arguments) };
+    if arguments.source.file.is_some() || arguments.cost || !arguments.emit.is_empty() {
+        let message = "a subcommand comes before FILE, and takes neither --cost nor --emit";
+        Arguments::command().error(ErrorKind::ArgumentConflict, message).exit();
+    }
+    match command {
+        Command::Run { source, data, engine, out_format } => run::run(open(source)?, data, *engine, *out_format),
+        Command::Verify { source, data, seed } => verify::verify(open(source)?, data, *seed),
+        Command::Synth { source, json, no_route } => synth(&open(source)?, *json, !no_route),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Arguments::command(), "tybec", &mut script);
+            print(|out| out.write_all(&script))
+        }
+    }
+}
+
+fn compile(project: &Project, arguments: &Arguments) -> Result<()> {
+    let written = emit::emit(project, &arguments.emit)?;
+    if arguments.cost || arguments.emit.contains(&Form::Verilog) {
+        project.warn_of_missed_clock();
+    }
+    if arguments.cost {
+        let report = CostReport::new(project.compiler, project.build, &project.top)?;
+        if arguments.json {
+            return say(format_args!("{:#}", report.json()));
+        }
+        print(|out| write!(out, "{}{}", report.text(), if written.is_empty() { "" } else { "\n" }))?;
+    } else if written.is_empty() {
+        let summary = tybec_report::summary(&project.top, project.build.design(project.compiler)?);
+        print(|out| out.write_all(summary.as_bytes()))?;
+    }
+    written.iter().try_for_each(|path| say(format_args!("wrote {}", path.display())))
+}
+
+fn synth(project: &Project, json: bool, routes: bool) -> Result<()> {
+    let (report, options) = (CostReport::new(project.compiler, project.build, &project.top)?, project.build.options(project.compiler));
+    project.warn_of_missed_clock();
+    let folder = project.folder()?;
+    project.write_verilog(&folder)?;
+    let actual = synthesis::synthesize(folder.path(), &project.top, &options.device.flow, routes.then_some(options.clock_mhz))?;
+    if json { say(format_args!("{:#}", report.json_beside(&actual))) } else { print(|out| out.write_all(report.text_beside(&actual).as_bytes())) }
+}

@@ -1,0 +1,212 @@
+//! Data as text: a table with named columns, or a bare list of values.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use csv::StringRecord;
+use tybec_driver::Compiler;
+use tybec_driver::frontend::{Code, Diagnostic, Place, SourceFile};
+use tybec_driver::ir::number::Number;
+use tybec_driver::ir::{Array, Column};
+
+use super::{Fault, Reader, find, listing};
+use crate::failure::{Failure, Result};
+use crate::files;
+
+/// A space stands for any run of spaces and tabs.
+const SEPARATORS: [u8; 5] = [b',', b';', b'\t', b'|', b' '];
+/// The header may follow this many lines of titles.
+const MAX_TITLE_ROWS: usize = 50;
+
+struct Text<'a> {
+    compiler: &'a Compiler,
+    path: &'a str,
+    text: String,
+}
+
+/// The rows of a text, one at a time.
+struct Rows<'a> {
+    reader: csv::Reader<&'a [u8]>,
+    record: StringRecord,
+    separator: u8,
+}
+
+/// The row that names the columns.
+struct Header {
+    separator: u8,
+    row: usize,
+    width: usize,
+    /// The position of each column that names an input, and that input's.
+    columns: Vec<(usize, usize)>,
+}
+
+/// The columns that name `inputs`, each with its position among those.
+pub fn read(compiler: &Compiler, path: &str, inputs: &[Array]) -> Result<Vec<(usize, Column)>> {
+    let text = Text::open(compiler, path)?;
+    let Some(header) = text.header(inputs) else {
+        let remedy = format!("{}; for a file of bare values, write `--in NAME={path}`", listing(inputs));
+        return Err(text.error(0, "", ("no header in this file names an input".into(), remedy)));
+    };
+    text.columns(&header, inputs)
+}
+
+/// The column that names `input`, or else all the values in the file, row by row.
+pub fn read_one(compiler: &Compiler, path: &str, input: &Array) -> Result<Column> {
+    let (text, inputs) = (Text::open(compiler, path)?, std::slice::from_ref(input));
+    match text.header(inputs) {
+        Some(header) => Ok(text.columns(&header, inputs)?.remove(0).1),
+        None => text.bare_values(input),
+    }
+}
+
+pub fn write(arrays: &[Array], columns: &[Column], out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{}", arrays.iter().map(|array| &array.name[..]).collect::<Vec<_>>().join(","))?;
+    let mut line = Vec::new();
+    for row in 0..columns.iter().map(Column::len).max().unwrap_or(0) {
+        for column in columns {
+            match column {
+                _ if row >= column.len() => {}
+                Column::Narrow(elements) => line.extend(itoa::Buffer::new().format(elements[row]).bytes()),
+                Column::Wide(elements) => write!(line, "{}", elements[row])?,
+            }
+            line.push(b',');
+        }
+        line.pop();
+        line.push(b'\n');
+        out.write_all(&line)?;
+        line.clear();
+    }
+    Ok(())
+}
+
+impl<'a> Text<'a> {
+    fn open(compiler: &'a Compiler, path: &'a str) -> Result<Text<'a>> {
+        let text = files::read_text(Path::new(path)).map_err(|error| files::cannot_read(Path::new(path), &error))?;
+        Ok(Text { compiler, path, text })
+    }
+
+    fn rows(&self, separator: u8) -> Rows<'_> {
+        let mut builder = csv::ReaderBuilder::new();
+        let reader = builder.delimiter(separator).has_headers(false).flexible(true).from_reader(self.text.as_bytes());
+        Rows { reader, record: StringRecord::new(), separator }
+    }
+
+    /// The early row that names the most inputs, with the separator that makes it do so.
+    fn header(&self, inputs: &[Array]) -> Option<Header> {
+        let mut best: Option<Header> = None;
+        for separator in SEPARATORS {
+            let mut rows = self.rows(separator);
+            for row in 0..MAX_TITLE_ROWS {
+                if !rows.advance() || rows.is_numeric() {
+                    break;
+                }
+                // NumPy writes its header as a comment.
+                let names = rows.cells().enumerate().map(|(column, cell)| (column, cell.trim_start_matches(['#', ' '])));
+                let columns: Vec<_> = names.filter_map(|(column, name)| Some((column, find(inputs, name)?))).collect();
+                let is_better = best.as_ref().map_or(!columns.is_empty(), |best| (columns.len(), row) > (best.columns.len(), best.row));
+                if is_better {
+                    best = Some(Header { separator, row, width: rows.cells().count(), columns });
+                }
+            }
+        }
+        best
+    }
+
+    fn columns(&self, header: &Header, inputs: &[Array]) -> Result<Vec<(usize, Column)>> {
+        let mut rows = self.rows(header.separator);
+        for _ in 0..=header.row {
+ rows.advance();
+}
+        let mut wanted: Vec<Option<(usize, Reader, Column, Option<usize>)>> = (0..header.width).map(|_| None).collect();
+        for &(position, index) in &header.columns {
+            if wanted.iter().flatten().any(|column| column.0 == index) {
+                return Err(self.error(rows.start(), "", (format!("two columns are named `{}`", inputs[index].name), "remove one".into())));
+            }
+            wanted[position] = Some((index, Reader::new(inputs[index].ty), Column::zeros(inputs[index].ty, 0), None));
+        }
+        while rows.advance() {
+            if rows.is_comment() {
+                continue;
+            }
+            let mut cells = rows.cells();
+            for (slot, cell) in wanted.iter_mut().map(|slot| (slot, cells.next().unwrap_or(""))) {
+                let Some((index, reader, column, ended_at)) = slot else { continue };
+                match (cell, *ended_at) {
+                    ("", _) => *ended_at = ended_at.or(Some(rows.start())),
+                    (_, Some(gap)) => {
+                        let message = format!("`{}` has no value in this row, but has one further down", inputs[*index].name);
+                        return Err(self.error(gap, "", (message, "fill the gap".into())));
+                    }
+                    _ => column.push(reader.element(cell).map_err(|(message, remedy)| {
+                        self.error(rows.start(), cell, (format!("in the column `{}`, {message}", inputs[*index].name), remedy))
+                    })?),
+                }
+            }
+            if cells.any(|cell| !cell.is_empty()) {
+                let remedy = "name every column, and write numbers with no commas in them";
+                return Err(self.error(rows.start(), "", (format!("this row has more than the header's {} cells", header.width), remedy.into())));
+            }
+        }
+        Ok(wanted.into_iter().flatten().map(|(index, _, column, _)| (index, column)).collect())
+    }
+
+    fn bare_values(&self, input: &Array) -> Result<Column> {
+        let is_data = |line: &&str| line.trim_start_matches([' ', '\t', '"', '-', '+', '.', '\u{2212}']).starts_with(|c: char| c.is_ascii_digit());
+        let first = self.text.split(['\n', '\r']).find(is_data).unwrap_or("");
+        let separator = [b';', b'\t', b'|', b','].into_iter().find(|separator| first.as_bytes().contains(separator)).unwrap_or(b' ');
+        let (mut rows, reader, mut column) = (self.rows(separator), Reader::new(input.ty), Column::zeros(input.ty, 0));
+        let mut names = None;
+        while rows.advance() {
+            let count = rows.cells().filter(|cell| !cell.is_empty()).count();
+            if rows.is_comment() || (column.is_empty() && !rows.cells().next().is_some_and(|cell| is_data(&cell))) {
+                names = Some((rows.start(), count)).filter(|_| !rows.is_comment());
+                continue;
+            }
+            if let Some((start, _)) = names.filter(|&(_, named)| count > 1 && named == count) {
+                return Err(self.error(start, "", (format!("this table has no column `{}`", input.name), "rename one, or give a file with one column".into())));
+            }
+            for cell in rows.cells().filter(|cell| !cell.is_empty()) {
+                column.push(reader.element(cell).map_err(|fault| self.error(rows.start(), cell, fault))?);
+            }
+        }
+        Ok(column)
+    }
+
+    /// Points at `cell` in the row that starts at byte `start`, or at the whole row if `cell` is empty.
+    fn error(&self, start: usize, cell: &str, (message, remedy): Fault) -> Failure {
+        let start = self.text.len() - self.text[start..].trim_start_matches(['\n', '\r']).len();
+        let row = self.text[start..].split(['\n', '\r']).next().unwrap_or("");
+        let bytes = row.find(cell).filter(|_| !cell.is_empty()).map_or(start..start + row.len(), |at| start + at..start + at + cell.len());
+        let file = SourceFile::new(self.compiler, self.path.into(), self.text.clone());
+        Diagnostic::new(Code::Data, Place { file, bytes }, message, remedy).into()
+    }
+}
+
+impl Rows<'_> {
+    /// Moves to the next row that is not blank. Reading text from memory cannot fail.
+    fn advance(&mut self) -> bool {
+        while self.reader.read_record(&mut self.record).unwrap_or(false) {
+            if self.cells().any(|cell| !cell.is_empty()) {
+                return true;
+            }
+        }
+        false
+    }
+
+    fn cells(&self) -> impl Iterator<Item = &str> {
+        let is_spaced = self.separator == b' ';
+        self.record.iter().map(str::trim).filter(move |cell| !(is_spaced && matches!(*cell, "" | "#")))
+    }
+
+    fn is_comment(&self) -> bool {
+        self.record.as_slice().trim_start().starts_with("# ") || self.record.get(0) == Some("#")
+    }
+
+    fn is_numeric(&self) -> bool {
+        self.cells().all(|cell| cell.is_empty() || Number::parse(cell).is_ok())
+    }
+
+    fn start(&self) -> usize {
+        self.record.position().map_or(0, |position| position.byte() as usize)
+    }
+}

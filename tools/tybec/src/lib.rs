@@ -1,0 +1,31 @@
+//! The command line: arguments, files, the terminal and outside programs.
+//!
+//! This is a library only so that `xtask` can share the synthesis flow. Programs should use `tybec-driver`.
+
+mod arguments;
+mod commands;
+mod data;
+mod failure;
+mod files;
+mod outside;
+mod project;
+
+use std::process::ExitCode;
+
+pub use arguments::Arguments;
+pub use failure::Failure;
+pub use outside::synthesis;
+
+use crate::project::Project;
+
+pub fn main(arguments: Arguments) -> ExitCode {
+    let terminal = failure::Terminal::new(arguments.shared.message_format);
+    let outcome = commands::dispatch(&arguments, &terminal);
+    outcome.as_ref().err().into_iter().for_each(|failure| terminal.report(&failure.0));
+    if arguments.shared.timings {
+        terminal.timings();
+    }
+    // The process is about to end, and freeing a large design first only takes time.
+    std::mem::forget(terminal);
+    if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
