@@ -32,15 +32,24 @@ pub fn harness(interface: &Interface, top: &str, inputs: &[usize], outputs: &[us
     let mut text = format!("#include \"{top}.h\"\n{SUPPORT}\nint main(void) {{\n");
     for (index, (input, count)) in interface.inputs.iter().zip(inputs).enumerate() {
         let (ty, bytes) = (element_type(input.ty, top), count * input.ty.storage_bits() as usize / 8);
-        text += &format!("  const {ty} *tybec_in{index} = tybec_file(\"in{index}.bin\", 0, tybec_allocate({bytes}u), {bytes}u);\n");
+        text += &format!(
+            "  const {ty} *tybec_in{index} = tybec_file(\"in{index}.bin\", 0, tybec_allocate({bytes}u), {bytes}u);\n"
+        );
     }
     let total = signature::inputs(interface, Part::Step).map(|(index, _)| inputs[index]).max().unwrap_or(0);
     for (index, (output, count)) in interface.outputs.iter().zip(outputs).enumerate() {
-        let room = interface.endless_write(index).map_or(format!("{count}u"), |_| format!("{top}_room_{}({total}u)", names::identifier_part(&output.name)));
-        text += &format!("  {0} *tybec_out{index} = tybec_allocate({room} * sizeof({0}));\n", element_type(output.ty, top));
+        let room = interface.endless_write(index).map_or(format!("{count}u"), |_| {
+            format!("{top}_room_{}({total}u)", names::identifier_part(&output.name))
+        });
+        text += &format!(
+            "  {0} *tybec_out{index} = tybec_allocate({room} * sizeof({0}));\n",
+            element_type(output.ty, top)
+        );
     }
     let arguments = |part, at: &str| {
-        let inputs = signature::inputs(interface, part).map(|(index, input)| format!("{}tybec_in{index}[{at}]", if input.size.is_some() { "&" } else { "" }));
+        let inputs = signature::inputs(interface, part).map(|(index, input)| {
+            format!("{}tybec_in{index}[{at}]", if input.size.is_some() { "&" } else { "" })
+        });
         let outputs = signature::outputs(interface, part).map(|(index, _)| match part {
             Part::Step => format!("tybec_out{index} + tybec_sent{index}"),
             _ => format!("tybec_out{index}"),
@@ -48,9 +57,17 @@ pub fn harness(interface: &Interface, top: &str, inputs: &[usize], outputs: &[us
         inputs.chain(outputs).map(|argument| format!(", {argument}")).collect::<String>()
     };
     if interface.is_endless() {
-        text += &format!("  {top}_state *tybec_state = tybec_allocate(sizeof({top}_state));\n  {top}_init(tybec_state{});\n", arguments(Part::Init, "0"));
-        signature::outputs(interface, Part::Step).for_each(|(index, _)| text += &format!("  size_t tybec_sent{index} = 0;\n"));
-        let steady = |(index, _)| format!(" && !memcmp(tybec_in{index} + tybec_at, tybec_in{index} + tybec_at + tybec_count, sizeof *tybec_in{index})");
+        text += &format!(
+            "  {top}_state *tybec_state = tybec_allocate(sizeof({top}_state));\n  {top}_init(tybec_state{});\n",
+            arguments(Part::Init, "0")
+        );
+        signature::outputs(interface, Part::Step)
+            .for_each(|(index, _)| text += &format!("  size_t tybec_sent{index} = 0;\n"));
+        let steady = |(index, _)| {
+            format!(
+                " && !memcmp(tybec_in{index} + tybec_at, tybec_in{index} + tybec_at + tybec_count, sizeof *tybec_in{index})"
+            )
+        };
         text += &format!(
             "  for (size_t tybec_at = 0, tybec_call = 0; tybec_at < {total}u; tybec_call++) {{
     size_t tybec_count = 0;
@@ -70,7 +87,9 @@ pub fn harness(interface: &Interface, top: &str, inputs: &[usize], outputs: &[us
         text += &format!("  {top}({});\n", &arguments(Part::Whole, "0")[2..]);
     }
     for (index, count) in outputs.iter().enumerate() {
-        text += &format!("  tybec_file(\"out{index}.bin\", 1, tybec_out{index}, {count}u * sizeof *tybec_out{index});\n");
+        text += &format!(
+            "  tybec_file(\"out{index}.bin\", 1, tybec_out{index}, {count}u * sizeof *tybec_out{index});\n"
+        );
     }
     text + "  return 0;\n}\n"
 }

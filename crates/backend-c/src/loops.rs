@@ -45,7 +45,9 @@ impl Printer<'_> {
         let count = each.length.count().map(u64::from);
         let period = |&value: &Value| match self.graph.op(value) {
             Op::Index { stride: 1, last } => Some(u64::from(last) + 1),
-            Op::Index { stride: period, .. } | Op::Reduce { size: period, .. } | Op::Repeat(period) => Some(period.into()),
+            Op::Index { stride: period, .. } | Op::Reduce { size: period, .. } | Op::Repeat(period) => {
+                Some(period.into())
+            }
             Op::Tile(_) => Some(self.graph.operand_length(value, 0).elements(0)),
             Op::Merge => Some(self.graph.operands(value).len() as u64),
             _ => None,
@@ -56,7 +58,9 @@ impl Printer<'_> {
 
     pub(crate) fn reductions(&self, each: &Loop) -> Vec<(Value, u64, String)> {
         let reduction = |&value: &Value| {
-            let (Op::Reduce { fold, size }, ty) = (self.graph.op(value), self.graph.ty(value)) else { return None };
+            let (Op::Reduce { fold, size }, ty) = (self.graph.op(value), self.graph.ty(value)) else {
+                return None;
+            };
             Some((value, size.into(), literal(ty, &fold.identity(ty))))
         };
         each.body.iter().filter_map(reduction).collect()
@@ -67,7 +71,9 @@ impl Printer<'_> {
         for (value, _, identity) in self.reductions(each) {
             emit!(self, "{} {} = {identity};", local_type(self.graph.ty(value)), self.name(value));
         }
-        let offsets = each.body.iter().filter_map(|&value| if let Op::Offset { by, .. } = self.graph.op(value) { Some(i64::from(by)) } else { None });
+        let offsets = each.body.iter().filter_map(|&value| {
+            if let Op::Offset { by, .. } = self.graph.op(value) { Some(i64::from(by)) } else { None }
+        });
         let (behind, ahead) = offsets.fold((0, 0), |(behind, ahead), by| (behind.max(-by), ahead.max(by)));
         let (first, end) = (behind as u64, count.saturating_sub(ahead as u64));
         emit!(self, "for (size_t row = 0; row < {}u; row++) {{", count / rows.size);
@@ -76,9 +82,17 @@ impl Printer<'_> {
             self.body(each, rows, true);
             emit!(self, "}}");
         } else {
-            emit!(self, "const size_t start = row * {0}u, left = start < {end}u ? {end}u - start : 0, end = left < {0}u ? left : {0}u;", rows.size);
+            emit!(
+                self,
+                "const size_t start = row * {0}u, left = start < {end}u ? {end}u - start : 0, end = left < {0}u ? left : {0}u;",
+                rows.size
+            );
             emit!(self, "for (size_t j = 0; j < {}u; j++) {{", rows.size);
-            emit!(self, "{}for (; j < end; j++) {{", if first > 0 { format!("if (start + j >= {first}u) ") } else { String::new() });
+            emit!(
+                self,
+                "{}for (; j < end; j++) {{",
+                if first > 0 { format!("if (start + j >= {first}u) ") } else { String::new() }
+            );
             self.body(each, rows, false);
             emit!(self, "}}");
             emit!(self, "if (j == {}u) break;", rows.size);
@@ -117,9 +131,17 @@ impl Printer<'_> {
         }
         for &index in &each.writes {
             let write = &self.design.interface.writes[index];
-            let address = if write.length.is_endless() { format!("sent{index} + (size_t)(k - from)") } else { address(write, "k") };
+            let address = if write.length.is_endless() {
+                format!("sent{index} + (size_t)(k - from)")
+            } else {
+                address(write, "k")
+            };
             let value = scalar::store(write.ty, &self.name(self.design.results[index]));
-            emit!(self, "{}[{address}] = {value};", signature::output_name(&self.design.interface.outputs[write.array]));
+            emit!(
+                self,
+                "{}[{address}] = {value};",
+                signature::output_name(&self.design.interface.outputs[write.array])
+            );
         }
     }
 
@@ -134,7 +156,9 @@ impl Printer<'_> {
         let source = |index: &str| self.element(operands[0], index);
         let expression = match graph.op(value) {
             Op::Const(id) => literal(ty, graph.constant(id)),
-            Op::Scalar(index) => scalar::load(ty, &signature::input_name(&self.design.interface.inputs[index as usize]), false),
+            Op::Scalar(index) => {
+                scalar::load(ty, &signature::input_name(&self.design.interface.inputs[index as usize]), false)
+            }
             Op::Arith(arith) => {
                 let names: Vec<String> = operands.iter().map(|&operand| self.name(operand)).collect();
                 scalar::arith(arith, ty, graph.ty(operands[0]), &names, &mut self.helpers)
@@ -152,11 +176,21 @@ impl Printer<'_> {
             }
             Op::Index { stride, last } => {
                 let count = u64::from(last) + 1;
-                let index = if stride == 1 { rows.remainder(count) } else { format!("{} % {count}u", rows.quotient(stride.into())) };
+                let index = if stride == 1 {
+                    rows.remainder(count)
+                } else {
+                    format!("{} % {count}u", rows.quotient(stride.into()))
+                };
                 format!("({})({index})", local_type(ty))
             }
             Op::Reduce { fold, .. } => {
-                let total = scalar::arith(fold.arith(), ty, ty, &[name.clone(), self.name(operands[0])], &mut self.helpers);
+                let total = scalar::arith(
+                    fold.arith(),
+                    ty,
+                    ty,
+                    &[name.clone(), self.name(operands[0])],
+                    &mut self.helpers,
+                );
                 return emit!(self, "{name} = {total};");
             }
             Op::Repeat(factor) => source(&rows.quotient(factor.into())),
@@ -169,13 +203,19 @@ impl Printer<'_> {
             }
             Op::Lookup { size } => {
                 let index = self.name(operands[1]);
-                scalar::guarded(graph.ty(operands[1]), &index, size.into(), &source(&format!("(size_t){index}")))
+                scalar::guarded(
+                    graph.ty(operands[1]),
+                    &index,
+                    size.into(),
+                    &source(&format!("(size_t){index}")),
+                )
             }
             Op::Merge => return self.merge(value, rows),
             Op::Read(_) | Op::Within { .. } => unreachable!("no loop computes it"),
         };
         let place = self.sources.line(graph.origin(value)).filter(|_| graph.as_constant(value).is_none());
-        let comment = place.map_or(String::new(), |(file, line)| format!("  // {}:{line}", names::comment_text(file)));
+        let comment =
+            place.map_or(String::new(), |(file, line)| format!("  // {}:{line}", names::comment_text(file)));
         let qualifier = if graph.length(value).is_uniform() { "" } else { "const " };
         emit!(self, "{qualifier}{} {name} = {expression};{comment}", local_type(ty));
     }
@@ -186,7 +226,11 @@ impl Printer<'_> {
         emit!(self, "switch ({}) {{", rows.remainder(lanes.len() as u64));
         for (lane, &source) in lanes.iter().enumerate() {
             let label = if lane + 1 == lanes.len() { "default".into() } else { format!("case {lane}") };
-            emit!(self, "{label}: {name} = {}; break;", self.element(source, &rows.quotient(lanes.len() as u64)));
+            emit!(
+                self,
+                "{label}: {name} = {}; break;",
+                self.element(source, &rows.quotient(lanes.len() as u64))
+            );
         }
         emit!(self, "}}");
     }
@@ -198,16 +242,28 @@ impl Printer<'_> {
             _ if self.graph.length(value).is_uniform() => self.name(value),
             Op::Read(read) if !interface.is_endless() => {
                 let read = &interface.reads[read as usize];
-                scalar::load(ty, &format!("{}[{}]", signature::input_name(&interface.inputs[read.array]), address(read, index)), false)
+                scalar::load(
+                    ty,
+                    &format!(
+                        "{}[{}]",
+                        signature::input_name(&interface.inputs[read.array]),
+                        address(read, index)
+                    ),
+                    false,
+                )
             }
-            Op::Scalar(input) if !self.windows.contains_key(&value) => scalar::load(ty, &signature::input_name(&interface.inputs[input as usize]), false),
+            Op::Scalar(input) if !self.windows.contains_key(&value) => {
+                scalar::load(ty, &signature::input_name(&interface.inputs[input as usize]), false)
+            }
             op => scalar::load(ty, &self.slot(value, index), !op.is_input()),
         }
     }
 
     pub(crate) fn slot(&self, value: Value, index: &str) -> String {
         match self.windows.get(&value) {
-            Some(window) => format!("state->a{0}[{index} - base{0} + {1}u]", value.position(), window.history),
+            Some(window) => {
+                format!("state->a{0}[{index} - base{0} + {1}u]", value.position(), window.history)
+            }
             None => format!("state->a{}[{index}]", value.position()),
         }
     }
@@ -221,6 +277,8 @@ pub fn address(stream: &tybec_ir::Stream, index: &str) -> String {
     match (stream.start, stream.stride) {
         (0, 1) => index.into(),
         (start, 1) => format!("{start}u + ({index})"),
-        (start, stride) => format!("{start}u {} ({index}) * {}u", if stride < 0 { '-' } else { '+' }, stride.unsigned_abs()),
+        (start, stride) => {
+            format!("{start}u {} ({index}) * {}u", if stride < 0 { '-' } else { '+' }, stride.unsigned_abs())
+        }
     }
 }

@@ -47,7 +47,9 @@ pub fn literal(ty: Type, value: &Int) -> String {
         _ => {
             let raw = u128::try_from(Type::unsigned(local_bits(ty)).wrap(value)).expect("it was wrapped");
             match local_bits(ty) {
-                128 => format!("({})((tybec_u128){:#x}u << 64 | {:#x}u)", local_type(ty), raw >> 64, raw as u64),
+                128 => {
+                    format!("({})((tybec_u128){:#x}u << 64 | {:#x}u)", local_type(ty), raw >> 64, raw as u64)
+                }
                 _ => format!("({}){raw:#x}u", local_type(ty)),
             }
         }
@@ -89,10 +91,17 @@ pub fn guarded(ty: Type, index: &str, size: u64, entry: &str) -> String {
 }
 
 /// An operation on locals. `source` is the type of the first.
-pub fn arith(arith: Arith, ty: Type, source: Type, operands: &[String], helpers: &mut BTreeSet<Helper>) -> String {
+pub fn arith(
+    arith: Arith,
+    ty: Type,
+    source: Type,
+    operands: &[String],
+    helpers: &mut BTreeSet<Helper>,
+) -> String {
     let (a, b, c) = (&operands[0], &operands[operands.len().min(2) - 1], &operands[operands.len() - 1]);
     let (u, bits, signed) = (unsigned_type(ty), ty.bits(), ty.is_signed());
-    let (modular, negated) = (|operator| wrap(ty, &format!("({u}){a} {operator} ({u}){b}")), wrap(ty, &format!("0 - ({u}){a}")));
+    let (modular, negated) =
+        (|operator| wrap(ty, &format!("({u}){a} {operator} ({u}){b}")), wrap(ty, &format!("0 - ({u}){a}")));
     let mut call = |helper: Helper| {
         helpers.insert(helper);
         wrap(ty, &format!("{}({})", helper.name(), operands.join(", ")))
@@ -113,7 +122,9 @@ pub fn arith(arith: Arith, ty: Type, source: Type, operands: &[String], helpers:
         Arith::Shr => format!("{b} < {bits} ? {a} >> {b} : 0"),
         // Compilers warn of a value that is compared with itself.
         Arith::Min | Arith::Max if a == b => a.clone(),
-        Arith::Cmp(cond) if a == b => format!("((void){a}, {})", u8::from(matches!(cond, Cond::Eq | Cond::Le))),
+        Arith::Cmp(cond) if a == b => {
+            format!("((void){a}, {})", u8::from(matches!(cond, Cond::Eq | Cond::Le)))
+        }
         Arith::Min => format!("{a} < {b} ? {a} : {b}"),
         Arith::Max => format!("{a} < {b} ? {b} : {a}"),
         Arith::Pow => call(Helper::Pow(Type::int(local_bits(ty), signed))),
@@ -129,13 +140,24 @@ pub fn arith(arith: Arith, ty: Type, source: Type, operands: &[String], helpers:
         Arith::Cmp(Cond::Le) => format!("{a} <= {b}"),
         Arith::Select => format!("{a} ? {b} : {c}"),
         Arith::Convert(conversion) if conversion.saturate => {
-            let bounds = [("<", ty.lowest(), source.lowest() < ty.lowest()), (">", ty.highest(), source.highest() > ty.highest())];
-            let clamp = |(operator, bound, _): &(&str, Int, bool)| format!("{a} {operator} {} ? {} : ", literal(source, bound), literal(ty, bound));
-            format!("{}({}){a}", bounds.iter().filter(|bound| bound.2).map(clamp).collect::<String>(), local_type(ty))
+            let bounds = [
+                ("<", ty.lowest(), source.lowest() < ty.lowest()),
+                (">", ty.highest(), source.highest() > ty.highest()),
+            ];
+            let clamp = |(operator, bound, _): &(&str, Int, bool)| {
+                format!("{a} {operator} {} ? {} : ", literal(source, bound), literal(ty, bound))
+            };
+            format!(
+                "{}({}){a}",
+                bounds.iter().filter(|bound| bound.2).map(clamp).collect::<String>(),
+                local_type(ty)
+            )
         }
         Arith::Convert(_) | Arith::Bitcast => wrap(ty, a),
         Arith::Slice(_) | Arith::Concat | Arith::Pick => unreachable!("only expansion for hardware makes it"),
-        Arith::Rsqrt | Arith::Sin | Arith::Cos | Arith::Exp | Arith::Log => unreachable!("it is not an integer operation"),
+        Arith::Rsqrt | Arith::Sin | Arith::Cos | Arith::Exp | Arith::Log => {
+            unreachable!("it is not an integer operation")
+        }
     }
 }
 
@@ -164,7 +186,9 @@ __extension__ typedef unsigned __int128 tybec_u128;
             ),
             Helper::Pow(ty) => {
                 let (t, u) = (local_type(ty), unsigned_type(ty));
-                let negative = format!("  if (exponent < 0) return base == 1 || base == -1 ? (exponent & 1 ? ({u})base : 1) : 0;\n");
+                let negative = format!(
+                    "  if (exponent < 0) return base == 1 || base == -1 ? (exponent & 1 ? ({u})base : 1) : 0;\n"
+                );
                 format!(
                     "static {u} {name}({t} base, {t} exponent) {{
 {}  {u} result = 1;

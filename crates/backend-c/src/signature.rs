@@ -19,11 +19,19 @@ impl Part {
 }
 
 pub fn inputs(interface: &Interface, part: Part) -> impl Iterator<Item = (usize, &Array)> {
-    interface.inputs.iter().enumerate().filter(move |&(index, _)| part.takes(interface.input_is_endless(index)))
+    interface
+        .inputs
+        .iter()
+        .enumerate()
+        .filter(move |&(index, _)| part.takes(interface.input_is_endless(index)))
 }
 
 pub fn outputs(interface: &Interface, part: Part) -> impl Iterator<Item = (usize, &Array)> {
-    interface.outputs.iter().enumerate().filter(move |&(index, _)| part.takes(interface.endless_write(index).is_some()))
+    interface
+        .outputs
+        .iter()
+        .enumerate()
+        .filter(move |&(index, _)| part.takes(interface.endless_write(index).is_some()))
 }
 
 pub fn input_name(input: &Array) -> String {
@@ -43,7 +51,8 @@ pub fn parameters(interface: &Interface, top: &str, part: Part, restrict: bool) 
         Some(_) => format!("const {} {pointer}{}", element_type(input.ty, top), input_name(input)),
         None => format!("{} {}", element_type(input.ty, top), input_name(input)),
     });
-    let outputs = outputs(interface, part).map(|(_, output)| format!("{} {pointer}{}", element_type(output.ty, top), output_name(output)));
+    let outputs = outputs(interface, part)
+        .map(|(_, output)| format!("{} {pointer}{}", element_type(output.ty, top), output_name(output)));
     state.into_iter().chain(count).chain(inputs).chain(outputs).collect()
 }
 
@@ -53,6 +62,8 @@ pub fn comment(interface: &Interface, part: Part) -> String {
         _ => format!("//   {name}: {}\n", array.ty),
     };
     let inputs = inputs(interface, part).map(|(_, input)| describe(input_name(input), input));
-    let lines: String = inputs.chain(outputs(interface, part).map(|(_, output)| describe(output_name(output), output))).collect();
+    let lines: String = inputs
+        .chain(outputs(interface, part).map(|(_, output)| describe(output_name(output), output)))
+        .collect();
     if lines.is_empty() { lines } else { format!("// No output may overlap another array.\n{lines}") }
 }

@@ -23,7 +23,9 @@ impl<'a> Nets<'a> {
         let (netlist, mut last) = (&pipeline.netlist, None);
         let name = |cell| {
             let origin = netlist.cells.origin(cell);
-            let (_, name) = last.filter(|&(known, _)| known == origin).unwrap_or_else(|| (origin, sources.name(origin).unwrap_or("")));
+            let (_, name) = last
+                .filter(|&(known, _)| known == origin)
+                .unwrap_or_else(|| (origin, sources.name(origin).unwrap_or("")));
             last = Some((origin, name));
             name
         };
@@ -53,14 +55,18 @@ impl<'a> Nets<'a> {
         }
         let name = self.names[cell.position()];
         self.put("n").number(cell.as_u32()).put(if name.is_empty() { "" } else { "_" });
-        self.text.extend(name.bytes().take(MAX_NAME).map(|byte| if byte.is_ascii_alphanumeric() { byte } else { b'_' }));
+        self.text.extend(
+            name.bytes().take(MAX_NAME).map(|byte| if byte.is_ascii_alphanumeric() { byte } else { b'_' }),
+        );
         self
     }
 
     pub fn literal(&mut self, bits: u32, value: &Int) -> &mut Self {
         let raw = Type::unsigned(bits).wrap(value);
         match u32::try_from(&raw) {
-            Ok(small) if small < 1 << 16 => self.number(bits).put(if bits == 1 { "'b" } else { "'d" }).number(small),
+            Ok(small) if small < 1 << 16 => {
+                self.number(bits).put(if bits == 1 { "'b" } else { "'d" }).number(small)
+            }
             _ => {
                 write!(self.text, "{bits}'h{raw:x}").expect("writing to memory succeeds");
                 self

@@ -10,18 +10,32 @@ use tybec_ir::{Array, Stream};
 pub fn header(pipeline: &Pipeline, top: &str, out: &mut dyn Write) -> io::Result<()> {
     let (interface, protocol, netlist) = (&pipeline.interface, pipeline.protocol, &pipeline.netlist);
     let is_data = |role: &Role| matches!(role, Role::Read(_, Signal::Data) | Role::Write(_, Signal::Data));
-    let buses: Vec<String> = netlist.ports.iter().map(|port| port.role).filter(is_data).map(|role| role.bundle(interface, protocol)).collect();
+    let buses: Vec<String> = netlist
+        .ports
+        .iter()
+        .map(|port| port.role)
+        .filter(is_data)
+        .map(|role| role.bundle(interface, protocol))
+        .collect();
     let reset = Role::Reset.name(interface, protocol);
     writeln!(out, "module {top} (")?;
     writeln!(out, "  (* X_INTERFACE_INFO = \"xilinx.com:signal:clock:1.0 clk CLK\" *)")?;
-    writeln!(out, "  (* X_INTERFACE_PARAMETER = \"ASSOCIATED_BUSIF {}, ASSOCIATED_RESET {reset}\" *)", buses.join(":"))?;
+    writeln!(
+        out,
+        "  (* X_INTERFACE_PARAMETER = \"ASSOCIATED_BUSIF {}, ASSOCIATED_RESET {reset}\" *)",
+        buses.join(":")
+    )?;
     write!(out, "  input  wire clk")?;
     for port in &netlist.ports {
         writeln!(out, ",")?;
         match port.role {
             Role::Reset => {
                 writeln!(out, "  (* X_INTERFACE_INFO = \"xilinx.com:signal:reset:1.0 {reset} RST\" *)")?;
-                writeln!(out, "  (* X_INTERFACE_PARAMETER = \"POLARITY ACTIVE_{}\" *)", if protocol.reset_low { "LOW" } else { "HIGH" })?;
+                writeln!(
+                    out,
+                    "  (* X_INTERFACE_PARAMETER = \"POLARITY ACTIVE_{}\" *)",
+                    if protocol.reset_low { "LOW" } else { "HIGH" }
+                )?;
             }
             Role::Scalar(_) => {}
             Role::Read(_, signal) | Role::Write(_, signal) => {
@@ -30,7 +44,12 @@ pub fn header(pipeline: &Pipeline, top: &str, out: &mut dyn Write) -> io::Result
             }
         }
         let direction = if port.role.is_output() { "output" } else { "input " };
-        write!(out, "  {direction} wire {}{}", range(netlist.cells.bits(port.cell)), port.role.name(interface, protocol))?;
+        write!(
+            out,
+            "  {direction} wire {}{}",
+            range(netlist.cells.bits(port.cell)),
+            port.role.name(interface, protocol)
+        )?;
     }
     writeln!(out, "\n);")
 }
@@ -45,7 +64,9 @@ pub fn ports_json(pipeline: &Pipeline, top: &str) -> String {
     let name = |role: Role| role.name(interface, protocol);
     let stream = |stream: &Stream, memory: &Array, role: &dyn Fn(Signal) -> Role| {
         let signals = [Signal::Data, Signal::Valid, Signal::Ready, Signal::Last, Signal::User];
-        let present = signals.into_iter().filter(|&signal| pipeline.netlist.ports.iter().any(|port| port.role == role(signal)));
+        let present = signals
+            .into_iter()
+            .filter(|&signal| pipeline.netlist.ports.iter().any(|port| port.role == role(signal)));
         let (elements, per) = stream.length.rate();
         json!({
             "name": stream.name,
@@ -60,8 +81,12 @@ pub fn ports_json(pipeline: &Pipeline, top: &str) -> String {
             "ports": present.map(|signal| (signal.name().into(), name(role(signal)).into())).collect::<Map<String, Json>>(),
         })
     };
-    let reads = interface.reads.iter().zip(0..).map(|(read, index)| stream(read, &interface.inputs[read.array], &|signal| Role::Read(index, signal)));
-    let writes = interface.writes.iter().zip(0..).map(|(write, index)| stream(write, &interface.outputs[write.array], &|signal| Role::Write(index, signal)));
+    let reads = interface.reads.iter().zip(0..).map(|(read, index)| {
+        stream(read, &interface.inputs[read.array], &|signal| Role::Read(index, signal))
+    });
+    let writes = interface.writes.iter().zip(0..).map(|(write, index)| {
+        stream(write, &interface.outputs[write.array], &|signal| Role::Write(index, signal))
+    });
     let scalars = interface.scalars().map(|(index, Array { name: scalar, ty, .. })| {
         json!({ "name": scalar, "type": ty.to_string(), "bits": ty.bits(), "port": name(Role::Scalar(index as u32)), "port_bits": ty.storage_bits() })
     });

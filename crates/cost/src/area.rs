@@ -38,7 +38,12 @@ impl std::ops::Add for Area {
     type Output = Area;
 
     fn add(self, other: Area) -> Area {
-        Area { luts: self.luts + other.luts, ffs: self.ffs + other.ffs, dsps: self.dsps + other.dsps, brams: self.brams + other.brams }
+        Area {
+            luts: self.luts + other.luts,
+            ffs: self.ffs + other.ffs,
+            dsps: self.dsps + other.dsps,
+            brams: self.brams + other.brams,
+        }
     }
 }
 
@@ -59,19 +64,24 @@ fn of_cell(netlist: &Netlist, cell: Value, luts: &[Curve], device: &Device) -> A
     let blocks = |depth: u64| {
         let shapes = device.memory.block_shapes.iter();
         let count = shapes.map(|&(rows, width)| (depth.div_ceil(rows.into()), bits.div_ceil(width.into())));
-        let (banks, columns) = count.min_by_key(|&(banks, columns)| (banks * columns, banks)).unwrap_or_default();
+        let (banks, columns) =
+            count.min_by_key(|&(banks, columns)| (banks * columns, banks)).unwrap_or_default();
         Area { brams: banks * columns, luts: mux_luts(banks, device) * bits, ..none }
     };
     match netlist.cells.op(cell) {
         Cell::Const(_) | Cell::Input(_) => none,
         Cell::Logic(_) => match netlist.primitive(cell) {
             Some((Primitive::Multiply, _)) => Area { dsps: 1, ..none },
-            Some((primitive, width)) => Area { luts: luts[primitive as usize].at(width).round() as u64, ..none },
+            Some((primitive, width)) => {
+                Area { luts: luts[primitive as usize].at(width).round() as u64, ..none }
+            }
             None => none,
         },
         Cell::Register | Cell::ResetRegister(_) => Area { ffs: bits, ..none },
         Cell::ShiftRegister { depth } => match device.memory.shift_register_depth {
-            Some(per_lut) if depth >= SHORTEST_SHIFT_REGISTER => Area { luts: bits * u64::from(depth.div_ceil(per_lut)), ..none },
+            Some(per_lut) if depth >= SHORTEST_SHIFT_REGISTER => {
+                Area { luts: bits * u64::from(depth.div_ceil(per_lut)), ..none }
+            }
             _ => Area { ffs: bits * u64::from(depth), ..none },
         },
         Cell::Ram { depth, kind: MemoryKind::Block } => blocks(depth.into()),
@@ -79,9 +89,14 @@ fn of_cell(netlist: &Netlist, cell: Value, luts: &[Curve], device: &Device) -> A
         Cell::Ram { depth, kind: MemoryKind::Distributed } => {
             let luts = device.memory.distributed_shapes.iter().map(|shape| {
                 let banks = u64::from(depth.div_ceil(shape.depth));
-                banks * bits.div_ceil(shape.bits.into()) * u64::from(shape.luts) + mux_luts(banks, device) * bits
+                banks * bits.div_ceil(shape.bits.into()) * u64::from(shape.luts)
+                    + mux_luts(banks, device) * bits
             });
-            Area { luts: luts.min().unwrap_or(0), ffs: if netlist.is_read_registered(cell) { bits } else { 0 }, ..none }
+            Area {
+                luts: luts.min().unwrap_or(0),
+                ffs: if netlist.is_read_registered(cell) { bits } else { 0 },
+                ..none
+            }
         }
         Cell::Rom { table, kind: MemoryKind::Distributed } => {
             let banks = (netlist.cells.table(table).len() as u64).div_ceil(1 << device.lut_inputs);

@@ -45,7 +45,8 @@ pub fn first_and_last_beats(timetable: &Timetable, beats: &[u64]) -> Vec<(u64, u
 
 fn play(timetable: &Timetable, beats: &[u64], skips: bool) -> Vec<(u64, u64)> {
     let mut player = Player::new(timetable);
-    let ends = |(exit, beats): (&Exit, &u64)| [exit.first, exit.first + beats - 1].map(|tick| (exit.region, tick));
+    let ends =
+        |(exit, beats): (&Exit, &u64)| [exit.first, exit.first + beats - 1].map(|tick| (exit.region, tick));
     let awaited: Vec<(usize, u64)> = timetable.exits.iter().zip(beats).flat_map(ends).collect();
     let mut times = vec![None; awaited.len()];
     // The checkpoint at each level sees only the states that a skip at the level below lands in.
@@ -82,25 +83,48 @@ fn play(timetable: &Timetable, beats: &[u64], skips: bool) -> Vec<(u64, u64)> {
 impl<'a> Player<'a> {
     fn new(timetable: &'a Timetable) -> Self {
         let guards = |link: &Link| {
-            let guard = |region, demand, supplier, supply, latency: u32, slack| Guard { region, demand, supplier, supply, latency: latency as usize, slack, items: link.items };
+            let guard = |region, demand, supplier, supply, latency: u32, slack| Guard {
+                region,
+                demand,
+                supplier,
+                supply,
+                latency: latency as usize,
+                slack,
+                items: link.items,
+            };
             [
                 guard(link.to, link.acquire, link.from, link.commit, link.commit_latency, 0),
                 guard(link.from, link.reserve, link.to, link.release, link.release_latency, link.capacity),
             ]
         };
         let guards: Vec<Guard> = timetable.links.iter().flat_map(guards).collect();
-        let mut memories: Vec<usize> = timetable.regions.iter().map(|region| region.interval as usize).collect();
-        guards.iter().for_each(|guard| memories[guard.supplier] = memories[guard.supplier].max(guard.latency));
-        Player { timetable, guards, state: State { cycle: 0, ticks: memories.into_iter().map(|cycles| vec![0; cycles].into()).collect() } }
+        let mut memories: Vec<usize> =
+            timetable.regions.iter().map(|region| region.interval as usize).collect();
+        guards
+            .iter()
+            .for_each(|guard| memories[guard.supplier] = memories[guard.supplier].max(guard.latency));
+        Player {
+            timetable,
+            guards,
+            state: State {
+                cycle: 0,
+                ticks: memories.into_iter().map(|cycles| vec![0; cycles].into()).collect(),
+            },
+        }
     }
 
     fn step(&mut self) {
         let ticks = &mut self.state.ticks;
         let regions = self.timetable.regions.iter().zip(&*ticks);
-        let mut starts: Vec<bool> = regions.map(|(pace, ticks)| Some(ticks[0]) != pace.ticks && ticks[0] == ticks[pace.interval as usize - 1]).collect();
+        let mut starts: Vec<bool> = regions
+            .map(|(pace, ticks)| {
+                Some(ticks[0]) != pace.ticks && ticks[0] == ticks[pace.interval as usize - 1]
+            })
+            .collect();
         for guard in &self.guards {
             let supply = guard.supply.count_before(ticks[guard.supplier][guard.latency - 1], guard.items);
-            starts[guard.region] &= guard.demand.count_before(ticks[guard.region][0] + 1, guard.items) <= supply + guard.slack;
+            starts[guard.region] &=
+                guard.demand.count_before(ticks[guard.region][0] + 1, guard.items) <= supply + guard.slack;
         }
         for (ticks, starts) in ticks.iter_mut().zip(starts) {
             let now = ticks[0] + u64::from(starts);
@@ -114,23 +138,36 @@ impl<'a> Player<'a> {
     fn repeats(&self, earlier: &State, awaited: &[(usize, u64)]) -> u64 {
         let (now, then) = (&self.state.ticks, &earlier.ticks);
         let advance = |region: usize| now[region][0] - then[region][0];
-        let is_shifted = |region: usize| now[region].iter().zip(&then[region]).all(|(now, then)| now - then == advance(region));
+        let is_shifted = |region: usize| {
+            now[region].iter().zip(&then[region]).all(|(now, then)| now - then == advance(region))
+        };
         if !(0..now.len()).all(is_shifted) {
             return 0;
         }
-        let run_ends = self.timetable.regions.iter().enumerate().filter_map(|(region, pace)| Some((region, pace.ticks? - 1)));
-        let limits = awaited.iter().copied().chain(run_ends).filter(|&(region, tick)| then[region][0] <= tick);
-        let limits = limits.filter_map(|(region, tick)| tick.saturating_sub(now[region][0]).checked_div(advance(region)));
+        let run_ends = self
+            .timetable
+            .regions
+            .iter()
+            .enumerate()
+            .filter_map(|(region, pace)| Some((region, pace.ticks? - 1)));
+        let limits =
+            awaited.iter().copied().chain(run_ends).filter(|&(region, tick)| then[region][0] <= tick);
+        let limits = limits
+            .filter_map(|(region, tick)| tick.saturating_sub(now[region][0]).checked_div(advance(region)));
         let guards = self.guards.iter().map(|guard| {
-            let span = |region: usize, age: usize, ahead| (then[region][age] + ahead, now[region][age] + ahead);
+            let span =
+                |region: usize, age: usize, ahead| (then[region][age] + ahead, now[region][age] + ahead);
             let (demand, supply) = (span(guard.region, 0, 1), span(guard.supplier, guard.latency - 1, 0));
             let (demand_rate, demand_limit) = regularity(guard.demand, guard.items, demand);
             let (supply_rate, supply_limit) = regularity(guard.supply, guard.items, supply);
             // If the two drift apart, the guard must have held throughout, and go on holding.
-            let margin = (guard.supply.count_before(supply.0, guard.items) + guard.slack).checked_sub(guard.demand.count_before(demand.1, guard.items));
+            let margin = (guard.supply.count_before(supply.0, guard.items) + guard.slack)
+                .checked_sub(guard.demand.count_before(demand.1, guard.items));
             let drift_limit = match margin {
                 _ if demand_rate == supply_rate => u64::MAX,
-                Some(margin) => margin.checked_div(demand_rate.saturating_sub(supply_rate)).unwrap_or(u64::MAX),
+                Some(margin) => {
+                    margin.checked_div(demand_rate.saturating_sub(supply_rate)).unwrap_or(u64::MAX)
+                }
                 None => 0,
             };
             demand_limit.min(supply_limit).min(drift_limit)
@@ -152,8 +189,11 @@ impl<'a> Player<'a> {
 /// The items that pass while a region's ticks go from `low` to `high`, and for how many more such
 /// stretches the same items pass at the same moments.
 fn regularity(ticks: Ticks, items: Option<u64>, (low, high): (u64, u64)) -> (u64, u64) {
-    let (before, after, advance) = (ticks.count_before(low, items), ticks.count_before(high, items), high - low);
-    let room_until = |item: u64| (ticks.first.saturating_add(item.saturating_mul(ticks.every))).saturating_sub(high) / advance;
+    let (before, after, advance) =
+        (ticks.count_before(low, items), ticks.count_before(high, items), high - low);
+    let room_until = |item: u64| {
+        (ticks.first.saturating_add(item.saturating_mul(ticks.every))).saturating_sub(high) / advance
+    };
     if advance == 0 || Some(before) == items {
         (0, u64::MAX)
     } else if before == after {
@@ -175,9 +215,23 @@ mod tests {
     fn chain(rng: &mut fastrand::Rng, scale: u64) -> (Timetable, u64) {
         let (mut timetable, mut lengths) = (Timetable::default(), vec![720 * scale]);
         let link = |rng: &mut fastrand::Rng, from, to, items, keep, hold, capacity| {
-            let (sent, received) = (Ticks { first: rng.u64(..4) + keep - 1, every: keep }, Ticks { first: rng.u64(..4), every: hold });
+            let (sent, received) = (
+                Ticks { first: rng.u64(..4) + keep - 1, every: keep },
+                Ticks { first: rng.u64(..4), every: hold },
+            );
             let commit_latency = rng.u32(1..6);
-            Link { from, to, items: Some(items), capacity, reserve: sent, commit: sent, acquire: received, release: received, commit_latency, release_latency: 1 }
+            Link {
+                from,
+                to,
+                items: Some(items),
+                capacity,
+                reserve: sent,
+                commit: sent,
+                acquire: received,
+                release: received,
+                commit_latency,
+                release_latency: 1,
+            }
         };
         for from in 0..rng.usize(1..4) {
             let keep = [1, 2, 3, 8, 90, lengths[from]][rng.usize(..6)];
@@ -190,7 +244,8 @@ mod tests {
         if lengths[last] == lengths[0] {
             timetable.links.push(link(rng, 0, last, lengths[0], 1, 1, lengths[0]));
         }
-        timetable.regions = lengths.iter().map(|length| Pace { ticks: Some(length + 4), interval: rng.u32(1..4) }).collect();
+        timetable.regions =
+            lengths.iter().map(|length| Pace { ticks: Some(length + 4), interval: rng.u32(1..4) }).collect();
         timetable.exits.push(Exit { region: last, first: rng.u64(..4), latency: 2 });
         (timetable, lengths[last])
     }

@@ -22,6 +22,9 @@ pub struct Device {
     /// Whether the delays were measured after place and route.
     pub clock_checked: bool,
     pub(crate) lut_inputs: u32,
+    /// What routing in a whole design adds to each measured delay.
+    #[serde(default)]
+    congestion_ps: Picos,
     pub flow: Flow,
     pub capacity: Area,
     dsp: Dsp,
@@ -105,8 +108,10 @@ impl Device {
     pub const DEFAULT: &str = "ecp5-85f";
 
     /// The name and the text of each device that is built in.
-    pub const BUILT_IN: [(&str, &str); 2] =
-        [("ecp5-85f", include_str!("../devices/ecp5-85f.toml")), ("xc7k325t", include_str!("../devices/xc7k325t.toml"))];
+    pub const BUILT_IN: [(&str, &str); 2] = [
+        ("ecp5-85f", include_str!("../devices/ecp5-85f.toml")),
+        ("xc7k325t", include_str!("../devices/xc7k325t.toml")),
+    ];
 
     pub fn built_in(name: &str) -> Option<Device> {
         let (_, text) = Device::BUILT_IN.iter().find(|known| known.0.eq_ignore_ascii_case(name))?;
@@ -114,35 +119,61 @@ impl Device {
     }
 
     pub fn parse(text: &str) -> Result<Device, DeviceError> {
-        let device: Device = toml::from_str(text).map_err(|error| DeviceError { message: error.message().into(), bytes: error.span() })?;
+        let device: Device = toml::from_str(text)
+            .map_err(|error| DeviceError { message: error.message().into(), bytes: error.span() })?;
         let Some((key, rule)) = device.broken_rule() else { return Ok(device) };
-        let at = text.find(&format!("\n{key} ")).map(|newline| newline + 1).or(text.starts_with(key).then_some(0));
-        Err(DeviceError { message: format!("`{key}` must be {rule}"), bytes: at.map(|start| start..start + key.len()) })
+        let at =
+            text.find(&format!("\n{key} ")).map(|newline| newline + 1).or(text.starts_with(key).then_some(0));
+        Err(DeviceError {
+            message: format!("`{key}` must be {rule}"),
+            bytes: at.map(|start| start..start + key.len()),
+        })
     }
 
     fn broken_rule(&self) -> Option<(&str, &str)> {
         let Device { dsp, memory, measured, .. } = self;
         let is_delay = |picos: &Picos| (1..=MAX_PICOS).contains(picos);
-        let is_word = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+        let is_word = |word: &str| {
+            !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+        };
         let rules = [
             ("format", self.format == FORMAT, "1; a later format needs a later tybec"),
             ("lut_inputs", (3..=8).contains(&self.lut_inputs), "from 3 to 8"),
-            ("part", self.flow.part.iter().all(|part| is_word(&part.size) && is_word(&part.package)), "letters, digits and `-`"),
+            ("congestion_ps", self.congestion_ps <= MAX_PICOS, "at most 1000000"),
+            (
+                "part",
+                self.flow.part.iter().all(|part| is_word(&part.size) && is_word(&part.package)),
+                "letters, digits and `-`",
+            ),
             ("short_bits", (8..=dsp.long_bits).contains(&dsp.short_bits), "from 8 to `long_bits`"),
             ("long_bits", dsp.long_bits <= 64, "at most 64"),
             ("shift_register_depth", memory.shift_register_depth != Some(0), "at least 1"),
             ("ram_delay_from", (3..=256).contains(&memory.ram_delay_from), "from 3 to 256"),
             ("distributed_depth", memory.distributed_depth >= 4, "at least 4"),
-            ("distributed_shapes", memory.distributed_shapes.iter().map(|shape| shape.depth.min(shape.bits)).min() > Some(0), "a list with no zero in it"),
-            ("block_shapes", memory.block_shapes.iter().map(|shape| shape.0.min(shape.1)).min() > Some(0), "a list with no zero in it"),
+            (
+                "distributed_shapes",
+                memory.distributed_shapes.iter().map(|shape| shape.depth.min(shape.bits)).min() > Some(0),
+                "a list with no zero in it",
+            ),
+            (
+                "block_shapes",
+                memory.block_shapes.iter().map(|shape| shape.0.min(shape.1)).min() > Some(0),
+                "a list with no zero in it",
+            ),
             ("register_ps", is_delay(&measured.register_ps), "from 1 to 1000000"),
             ("block_read_ps", is_delay(&measured.block_read_ps), "from 1 to 1000000"),
             ("distributed_read_ps", is_delay(&measured.distributed_read_ps), "from 1 to 1000000"),
         ];
         let curves = Primitive::ALL.map(|primitive| {
             let points = measured.primitives.get(primitive.name()).map_or(&[][..], Vec::as_slice);
-            let is_sound = !points.is_empty() && points.is_sorted_by(|a, b| a.0 < b.0) && points.iter().all(|point| is_delay(&point.2));
-            (primitive.name(), is_sound, "a list of [bits, LUTs, picoseconds] in `[measured.primitives]`, by rising bits")
+            let is_sound = !points.is_empty()
+                && points.is_sorted_by(|a, b| a.0 < b.0)
+                && points.iter().all(|point| is_delay(&point.2));
+            (
+                primitive.name(),
+                is_sound,
+                "a list of [bits, LUTs, picoseconds] in `[measured.primitives]`, by rising bits",
+            )
         });
         rules.into_iter().chain(curves).find(|rule| !rule.1).map(|rule| (rule.0, rule.2))
     }
@@ -153,21 +184,26 @@ impl Device {
         Target {
             period: (1e6 / clock_mhz) as Picos,
             register_overhead: measured.register_ps,
-            delays: self.curves(|point| point.2),
-            dsp: DspShape { long_bits: dsp.long_bits, short_bits: dsp.short_bits, signed_only: dsp.signed_only },
+            delays: self.curves(|point| point.2 + self.congestion_ps),
+            dsp: DspShape {
+                long_bits: dsp.long_bits,
+                short_bits: dsp.short_bits,
+                signed_only: dsp.signed_only,
+            },
             memory: MemoryRules {
                 ram_delay_from: memory.ram_delay_from,
                 distributed_depth: memory.distributed_depth,
                 distributed_bits: memory.distributed_bits,
-                block_read: measured.block_read_ps,
-                distributed_read: measured.distributed_read_ps,
+                block_read: measured.block_read_ps + self.congestion_ps,
+                distributed_read: measured.distributed_read_ps + self.congestion_ps,
             },
         }
     }
 
     pub(crate) fn curves(&self, figure: impl Fn(&(u32, u32, Picos)) -> u32) -> [Curve; Primitive::ALL.len()] {
         let points = |primitive: Primitive| self.measured.primitives[primitive.name()].iter();
-        Primitive::ALL.map(|primitive| Curve(points(primitive).map(|point| (point.0, figure(point).into())).collect()))
+        Primitive::ALL
+            .map(|primitive| Curve(points(primitive).map(|point| (point.0, figure(point).into())).collect()))
     }
 }
 

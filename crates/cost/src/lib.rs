@@ -84,9 +84,13 @@ pub fn estimate(pipeline: &Pipeline, device: &Device) -> Estimate {
 
 /// See [`Estimate`]. An endless design is timed over `horizon` input elements.
 pub fn latency_and_cycles(pipeline: &Pipeline, horizon: u64) -> (u64, u64) {
-    let beats: Vec<u64> = pipeline.interface.writes.iter().map(|write| write.length.elements(horizon).max(1)).collect();
+    let beats: Vec<u64> =
+        pipeline.interface.writes.iter().map(|write| write.length.elements(horizon).max(1)).collect();
     let times = cycles::first_and_last_beats(&pipeline.timetable, &beats);
-    (times.iter().map(|time| time.0).min().unwrap_or(0), times.iter().map(|time| time.1 + 1).max().unwrap_or(0))
+    (
+        times.iter().map(|time| time.0).min().unwrap_or(0),
+        times.iter().map(|time| time.1 + 1).max().unwrap_or(0),
+    )
 }
 
 impl Estimate {
@@ -98,7 +102,9 @@ impl Estimate {
 
 impl EwgtTerms {
     pub fn ewgt(&self) -> f64 {
-        let cycles = f64::from(self.instructions * self.ticks_per_instruction) * (self.pipeline_depth + self.work_items) as f64;
-        f64::from(self.lanes * self.vector_width) / (f64::from(self.configurations) * (self.reconfiguration_time + cycles * self.period))
+        let cycles = f64::from(self.instructions * self.ticks_per_instruction)
+            * (self.pipeline_depth + self.work_items) as f64;
+        f64::from(self.lanes * self.vector_width)
+            / (f64::from(self.configurations) * (self.reconfiguration_time + cycles * self.period))
     }
 }

@@ -27,17 +27,35 @@ pub fn longest_path(netlist: &Netlist, packing: &[Packed], device: &Device) -> (
         };
         paths[cell.position()] = match cells.op(cell) {
             Cell::Logic(_) => {
-                let before = cells.operands(cell).iter().map(|operand| paths[operand.position()]).max().unwrap_or(start);
-                through(before, target.delay(netlist.primitive(cell).filter(|_| packing[cell.position()] == Packed::Alone)))
+                let before = cells
+                    .operands(cell)
+                    .iter()
+                    .map(|operand| paths[operand.position()])
+                    .max()
+                    .unwrap_or(start);
+                through(
+                    before,
+                    target
+                        .delay(netlist.primitive(cell).filter(|_| packing[cell.position()] == Packed::Alone)),
+                )
             }
-            Cell::Ram { kind: MemoryKind::Block, .. } | Cell::Rom { kind: MemoryKind::Block, .. } => through(start, target.memory.block_read),
-            Cell::Ram { .. } if !netlist.is_read_registered(cell) => through(start, target.memory.distributed_read),
+            Cell::Ram { kind: MemoryKind::Block, .. } | Cell::Rom { kind: MemoryKind::Block, .. } => {
+                through(start, target.memory.block_read)
+            }
+            Cell::Ram { .. } if !netlist.is_read_registered(cell) => {
+                through(start, target.memory.distributed_read)
+            }
             Cell::Ram { .. } | Cell::Rom { .. } => {
-                let address = cells.operands(cell)[if matches!(cells.op(cell), Cell::Rom { .. }) { 0 } else { 3 }];
+                let address =
+                    cells.operands(cell)[if matches!(cells.op(cell), Cell::Rom { .. }) { 0 } else { 3 }];
                 longest = longest.max(through(paths[address.position()], target.memory.distributed_read));
                 start
             }
-            Cell::Const(_) | Cell::Input(_) | Cell::Register | Cell::ResetRegister(_) | Cell::ShiftRegister { .. } => start,
+            Cell::Const(_)
+            | Cell::Input(_)
+            | Cell::Register
+            | Cell::ResetRegister(_)
+            | Cell::ShiftRegister { .. } => start,
         };
         longest = longest.max(paths[cell.position()]);
     }

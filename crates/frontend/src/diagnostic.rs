@@ -96,8 +96,16 @@ impl<At> Diagnostic<At> {
 
     /// The same diagnostic in other terms of place. Labels that have no such place are dropped.
     pub fn relocate<To>(&self, mut locate: impl FnMut(&At) -> Option<To>) -> Diagnostic<To> {
-        let labels = self.labels.iter().filter_map(|label| Some(Label { at: locate(&label.at)?, text: label.text.clone() }));
-        Diagnostic { code: self.code, message: self.message.clone(), labels: labels.collect(), remedy: self.remedy.clone() }
+        let labels = self
+            .labels
+            .iter()
+            .filter_map(|label| Some(Label { at: locate(&label.at)?, text: label.text.clone() }));
+        Diagnostic {
+            code: self.code,
+            message: self.message.clone(),
+            labels: labels.collect(),
+            remedy: self.remedy.clone(),
+        }
     }
 }
 
@@ -108,8 +116,10 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>, ot
     const MAX_WORD: usize = 200;
     let (lowercase, allowed) = (word.to_lowercase(), (word.len() / 3).max(1));
     let plausible = |candidate: &&str| *candidate != word && candidate.len().abs_diff(word.len()) <= allowed;
-    let candidates = candidates.into_iter().take(MAX_CANDIDATES).filter(plausible).filter(|_| word.len() <= MAX_WORD);
-    let distances = candidates.map(|candidate| (strsim::osa_distance(&lowercase, &candidate.to_lowercase()), candidate));
+    let candidates =
+        candidates.into_iter().take(MAX_CANDIDATES).filter(plausible).filter(|_| word.len() <= MAX_WORD);
+    let distances =
+        candidates.map(|candidate| (strsim::osa_distance(&lowercase, &candidate.to_lowercase()), candidate));
     match distances.min().filter(|&(distance, _)| distance <= allowed) {
         Some((_, candidate)) => format!("did you mean `{candidate}`?"),
         None => otherwise.into(),

@@ -46,9 +46,15 @@ impl<'db> Locator<'db> {
         let file_name = |path: &'db str| path.rsplit(['/', '\\']).next().unwrap_or(path);
         Locator {
             map,
-            functions: functions(db, program).iter().map(|function| (function.syntax(db), function.spans(db))).collect(),
+            functions: functions(db, program)
+                .iter()
+                .map(|function| (function.syntax(db), function.spans(db)))
+                .collect(),
             elaborated: elaborate(db, program),
-            files: map.files().map(|(file, span)| (span.start, file_name(file.path(db)), file.lines(db))).collect(),
+            files: map
+                .files()
+                .map(|(file, span)| (span.start, file_name(file.path(db)), file.lines(db)))
+                .collect(),
         }
     }
 
@@ -82,7 +88,9 @@ impl<'db> Locator<'db> {
                 definitions.push(definition);
             }
         }
-        diagnostic = definitions.into_iter().fold(diagnostic, |diagnostic, span| diagnostic.with(span, "through this macro"));
+        diagnostic = definitions
+            .into_iter()
+            .fold(diagnostic, |diagnostic, span| diagnostic.with(span, "through this macro"));
         diagnostic.relocate(|&span| Some(self.map.place(span)))
     }
 }

@@ -29,7 +29,9 @@ pub enum Callee {
     Known(Vec<Parameter>),
     /// It leads back to the caller.
     Recursive,
-    Missing { remedy: String },
+    Missing {
+        remedy: String,
+    },
     /// An error elsewhere hides what it is.
     Unknown,
 }
@@ -67,9 +69,11 @@ pub fn callees<'db>(db: &'db dyn Db, function: Function<'db>) -> FxHashMap<Symbo
 #[salsa::tracked]
 pub fn call_graph(db: &dyn Db, program: Program) -> CallGraph {
     let all: Vec<&Syntax> = functions(db, program).iter().map(|function| function.syntax(db)).collect();
-    let by_name: FxHashMap<_, _> = all.iter().enumerate().rev().map(|(index, syntax)| (syntax.name.clone(), index)).collect();
+    let by_name: FxHashMap<_, _> =
+        all.iter().enumerate().rev().map(|(index, syntax)| (syntax.name.clone(), index)).collect();
     let resolve = |syntax: &Syntax, callee| by_name.get(syntax.text(callee)).copied();
-    let called = |&syntax: &&Syntax| calls(syntax).filter_map(|(callee, _)| resolve(syntax, callee)).collect();
+    let called =
+        |&syntax: &&Syntax| calls(syntax).filter_map(|(callee, _)| resolve(syntax, callee)).collect();
     let edges: Vec<Vec<usize>> = all.iter().map(called).collect();
     let components = Components::search(all.len(), (0..all.len()).map(Value::at), |caller, nth| {
         edges[caller.position()].get(nth).copied().map(Value::at)
@@ -78,7 +82,8 @@ pub fn call_graph(db: &dyn Db, program: Program) -> CallGraph {
     for (number, members) in components.iter().enumerate() {
         for index in members.iter().map(|member| member.position()) {
             component[index] = number;
-            signatures[index] = signature(all[index], |callee| signatures[resolve(all[index], callee)?].as_deref());
+            signatures[index] =
+                signature(all[index], |callee| signatures[resolve(all[index], callee)?].as_deref());
         }
     }
     let order = components.values().iter().map(|function| function.position()).collect();
@@ -92,7 +97,10 @@ fn calls(syntax: &Syntax) -> impl Iterator<Item = (Symbol, &[Term])> {
     })
 }
 
-fn signature<'a>(syntax: &Syntax, callee: impl Fn(Symbol) -> Option<&'a [Parameter]>) -> Option<Vec<Parameter>> {
+fn signature<'a>(
+    syntax: &Syntax,
+    callee: impl Fn(Symbol) -> Option<&'a [Parameter]>,
+) -> Option<Vec<Parameter>> {
     if syntax.broken_header {
         return None;
     }
@@ -112,7 +120,10 @@ fn signature<'a>(syntax: &Syntax, callee: impl Fn(Symbol) -> Option<&'a [Paramet
     for (name, arguments) in calls(syntax) {
         let parameters = callee(name).filter(|parameters| parameters.len() == arguments.len());
         for (nth, argument) in arguments.iter().enumerate() {
-            note(argument.name(), parameters.map_or(Direction::Unknown, |parameters| parameters[nth].direction));
+            note(
+                argument.name(),
+                parameters.map_or(Direction::Unknown, |parameters| parameters[nth].direction),
+            );
         }
     }
     let parameter = |term: &Term| {

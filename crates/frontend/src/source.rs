@@ -53,7 +53,8 @@ pub(crate) struct SourceMap {
 #[salsa::tracked(returns(deref))]
 fn line_starts(db: &dyn Db, file: SourceFile) -> Vec<u32> {
     let bytes = file.text(db).as_bytes();
-    let ends_line = |at: usize| bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'));
+    let ends_line =
+        |at: usize| bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'));
     std::iter::once(0).chain((0..bytes.len()).filter(|&at| ends_line(at)).map(|at| at as u32 + 1)).collect()
 }
 
@@ -95,7 +96,8 @@ impl SourceMap {
 
     /// A span that runs on into another file is cut at the end of its first.
     pub fn place(&self, span: Span) -> Place {
-        let (file, whole) = self.files[self.files.partition_point(|(_, whole)| whole.start <= span.start) - 1];
+        let (file, whole) =
+            self.files[self.files.partition_point(|(_, whole)| whole.start <= span.start) - 1];
         let end = span.end.clamp(span.start, whole.end);
         Place { file, bytes: (span.start - whole.start) as usize..(end - whole.start) as usize }
     }
@@ -103,6 +105,9 @@ impl SourceMap {
     /// The definitions of the macros used within `span`.
     pub fn definitions_behind(&self, span: Span) -> impl Iterator<Item = Span> {
         let from = self.expansions.partition_point(|&(used, _)| used < span.start);
-        self.expansions[from..].iter().take_while(move |(used, _)| *used < span.end).map(|expansion| expansion.1)
+        self.expansions[from..]
+            .iter()
+            .take_while(move |(used, _)| *used < span.end)
+            .map(|expansion| expansion.1)
     }
 }

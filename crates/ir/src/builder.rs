@@ -78,7 +78,9 @@ impl Builder {
         match from.op(value) {
             Op::Const(id) => self.constant(ty, from.constant(id).clone()),
             Op::Arith(arith) => self.arith(arith, ty, operands),
-            Op::Table(id) if ty == from.ty(value) => self.lookup_constant(ty, from.table(id).clone(), operands[0]),
+            Op::Table(id) if ty == from.ty(value) => {
+                self.lookup_constant(ty, from.table(id).clone(), operands[0])
+            }
             Op::Table(id) => {
                 let entries = from.table(id).iter().map(|entry| ty.wrap(entry)).collect();
                 self.lookup_constant(ty, entries, operands[0])

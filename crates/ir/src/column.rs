@@ -52,7 +52,9 @@ impl Column {
 
     pub fn set(&mut self, index: usize, element: Int) {
         match self {
-            Column::Narrow(elements) => elements[index] = element.try_into().expect("an element fits its type"),
+            Column::Narrow(elements) => {
+                elements[index] = element.try_into().expect("an element fits its type")
+            }
             Column::Wide(elements) => elements[index] = element,
         }
     }
@@ -97,7 +99,9 @@ impl Column {
                 let extend = |raw: i64| if ty.is_signed() { raw << unused >> unused } else { raw };
                 Column::Narrow(elements.map(read).map(extend).collect())
             }
-            Column::Wide(_) => Column::Wide(elements.map(|raw| stored.wrap(&Int::from_le_bytes(raw))).collect()),
+            Column::Wide(_) => {
+                Column::Wide(elements.map(|raw| stored.wrap(&Int::from_le_bytes(raw))).collect())
+            }
         }
     }
 }

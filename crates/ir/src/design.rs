@@ -94,7 +94,11 @@ impl Interface {
 
     /// The fewest elements of each endless input that give every output one.
     pub fn least_horizon(&self) -> u64 {
-        self.writes.iter().map(|write| write.length.rate()).map(|(elements, per)| per.div_ceil(elements)).fold(1, u64::max)
+        self.writes
+            .iter()
+            .map(|write| write.length.rate())
+            .map(|(elements, per)| per.div_ceil(elements))
+            .fold(1, u64::max)
     }
 
     pub fn scalars(&self) -> impl Iterator<Item = (usize, &Array)> {

@@ -51,7 +51,9 @@ fn only_taken_stems_get_a_prefix() {
     for stem in ["sum", "map", "stencil", "sor_point", "nbody"] {
         assert_eq!(top(stem), stem);
     }
-    for stem in ["main", "2d", "module", "logic", "int", "sinf", "y0", "memcpy", "clk", "n12_x", "uint8_t", ""] {
+    for stem in
+        ["main", "2d", "module", "logic", "int", "sinf", "y0", "memcpy", "clk", "n12_x", "uint8_t", ""]
+    {
         assert_eq!(top(stem), format!("k_{stem}"));
     }
     assert_eq!(top("my filter-v2"), "my_filter_v2");

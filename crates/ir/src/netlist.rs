@@ -50,12 +50,20 @@ pub enum Cell {
     /// Operands: next value, enable, reset. Only control state has one.
     ResetRegister(ConstId),
     /// Operands: next value, enable.
-    ShiftRegister { depth: u32 },
+    ShiftRegister {
+        depth: u32,
+    },
     /// Operands: write enable, write address, data, read address, and a read enable if the read is
     /// registered. Nothing depends on a read of the address that is being written.
-    Ram { depth: u32, kind: MemoryKind },
+    Ram {
+        depth: u32,
+        kind: MemoryKind,
+    },
     /// Operands: address, enable. The read is registered.
-    Rom { table: TableId, kind: MemoryKind },
+    Rom {
+        table: TableId,
+        kind: MemoryKind,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]

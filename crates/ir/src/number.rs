@@ -39,7 +39,9 @@ pub enum Rounded {
 impl Number {
     /// Reads a decimal or hex literal, with an optional sign, fraction and exponent.
     pub fn parse(text: &str) -> Result<Number, NumberError> {
-        if let Ok(whole) = text.parse::<i64>() && whole != 0 {
+        if let Ok(whole) = text.parse::<i64>()
+            && whole != 0
+        {
             return Ok(Int::from(whole).into());
         }
         let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
@@ -63,7 +65,8 @@ impl Number {
         };
         let mantissa = Int::from_str_radix(&digits, radix).map_err(|_| NumberError::Malformed)?;
         let scale = UBig::from(base).pow(exponent.unsigned_abs());
-        let value = if exponent < 0 { RBig::from_parts(mantissa, scale) } else { RBig::from(mantissa * scale) };
+        let value =
+            if exponent < 0 { RBig::from_parts(mantissa, scale) } else { RBig::from(mantissa * scale) };
         let number = Number::checked(value, false)?;
         Ok(if text.starts_with('-') { number.negated() } else { number })
     }
@@ -133,7 +136,9 @@ impl Number {
         };
         match ty {
             Type::Int { .. } => self.whole().map_or(Rounded::NotWhole, wrapped),
-            Type::Fixed { fraction, .. } => wrapped(&(&self.value * (Int::ONE << usize::from(fraction))).floor()),
+            Type::Fixed { fraction, .. } => {
+                wrapped(&(&self.value * (Int::ONE << usize::from(fraction))).floor())
+            }
             Type::Float { exponent, fraction } => {
                 let infinity = ((UBig::ONE << usize::from(exponent)) - 1u8) << usize::from(fraction);
                 let magnitude = self.float_magnitude(exponent, fraction.into());
@@ -217,14 +222,16 @@ mod tests {
     #[test]
     fn decimals_round_as_the_standard_library_does() {
         let mut rng = fastrand::Rng::with_seed(2);
-        let edges = ["-0.0", "16777217", "16777219", "3.4028235677973366e38", "7.006492321624085e-46", "1e39"];
+        let edges =
+            ["-0.0", "16777217", "16777219", "3.4028235677973366e38", "7.006492321624085e-46", "1e39"];
         let random = (0..5000).map(|_| format!("{}.{}e{}", rng.i32(-99..99), rng.u32(..), rng.i32(-50..40)));
         for text in edges.map(String::from).into_iter().chain(random) {
             let expected = text.parse::<f32>().unwrap();
             let bits = Int::from(expected.to_bits() as i32);
             let rounded = if expected.is_finite() { Rounded::InRange } else { Rounded::OutOfRange };
             assert_eq!(Number::parse(&text).unwrap().round(FLOAT32), rounded(bits.clone()), "{text}");
-            let printed = Number::from_bits(FLOAT32, &bits).map(|exact| exact.to_string().parse::<f32>().unwrap());
+            let printed =
+                Number::from_bits(FLOAT32, &bits).map(|exact| exact.to_string().parse::<f32>().unwrap());
             assert_eq!(printed.map(f32::to_bits), expected.is_finite().then_some(expected.to_bits()));
         }
     }

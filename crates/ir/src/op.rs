@@ -12,12 +12,24 @@ pub enum Op {
     Scalar(u32),
     Arith(Arith),
     /// `y[k] = x[k + by]`. With `by` negative, `x` may come later in the graph: the only back edge.
-    Offset { by: i32, edge: Edge },
+    Offset {
+        by: i32,
+        edge: Edge,
+    },
     /// `y[k] = (k / stride) mod (last + 1)`.
-    Index { stride: u32, last: u32 },
+    Index {
+        stride: u32,
+        last: u32,
+    },
     /// `y[k] = from <= k < to`, where a `to` of `u32::MAX` is no bound.
-    Within { from: u32, to: u32 },
-    Reduce { fold: Fold, size: u32 },
+    Within {
+        from: u32,
+        to: u32,
+    },
+    Reduce {
+        fold: Fold,
+        size: u32,
+    },
     /// `y[k] = x[k / n]`.
     Repeat(u32),
     /// The whole of `x`, so many times.
@@ -25,9 +37,14 @@ pub enum Op {
     /// `y[k] = table[x[k]]`, and zero out of range.
     Table(TableId),
     /// `y[k] = x[i[k]]` for the operands `x`, of `size` elements, and `i`; zero out of range.
-    Lookup { size: u32 },
+    Lookup {
+        size: u32,
+    },
     /// `y[k] = x[k * lanes + lane]`.
-    Split { lanes: u32, lane: u32 },
+    Split {
+        lanes: u32,
+        lane: u32,
+    },
     /// `y[k * n + lane] = operands[lane][k]`.
     Merge,
 }

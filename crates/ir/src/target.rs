@@ -113,7 +113,11 @@ impl Primitive {
 
     /// The primitive and width that build an expanded operation, or `None` for wiring.
     /// Each operand comes as its type and whether it is constant.
-    pub fn of(arith: Arith, ty: Type, operands: impl Iterator<Item = (Type, bool)>) -> Option<(Primitive, u32)> {
+    pub fn of(
+        arith: Arith,
+        ty: Type,
+        operands: impl Iterator<Item = (Type, bool)>,
+    ) -> Option<(Primitive, u32)> {
         let is_mux = matches!(arith, Arith::Select | Arith::Pick);
         let (mut variables, mut constants, mut widest) = (0, 0, 0);
         for (ty, is_constant) in operands.skip(is_mux.into()) {

@@ -34,7 +34,9 @@ fn check(graph: &Graph, value: Value) -> Result<(), &'static str> {
         require(length.is_uniform() || length == graph.operand_length(value, position), "lengths differ")?;
     }
     match op {
-        Op::Const(id) => require(graph.ty(value).wrap(graph.constant(id)) == *graph.constant(id), "out of range"),
+        Op::Const(id) => {
+            require(graph.ty(value).wrap(graph.constant(id)) == *graph.constant(id), "out of range")
+        }
         Op::Arith(arith) => require(arith.accepts(graph.ty(value)), "the operation does not suit the type"),
         Op::Split { lanes, lane } => require(lane < lanes, "no such lane"),
         _ => Ok(()),
@@ -44,7 +46,12 @@ fn check(graph: &Graph, value: Value) -> Result<(), &'static str> {
 fn operand_count(op: Op) -> std::ops::RangeInclusive<usize> {
     let exactly = match op {
         Op::Const(_) | Op::Read(_) | Op::Scalar(_) | Op::Index { .. } | Op::Within { .. } => 0,
-        Op::Offset { .. } | Op::Reduce { .. } | Op::Repeat(_) | Op::Tile(_) | Op::Table(_) | Op::Split { .. } => 1,
+        Op::Offset { .. }
+        | Op::Reduce { .. }
+        | Op::Repeat(_)
+        | Op::Tile(_)
+        | Op::Table(_)
+        | Op::Split { .. } => 1,
         Op::Lookup { .. } | Op::Arith(Arith::Cmp(_)) => 2,
         Op::Arith(Arith::Select) => 3,
         Op::Merge | Op::Arith(Arith::Concat | Arith::Pick) => return 2..=usize::MAX,

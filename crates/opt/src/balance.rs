@@ -32,7 +32,14 @@ pub fn balance(design: &Design) -> Design {
     let (is_interior, carried) = survey(design);
     let builder = Builder::with_capacity(old.len());
     design.rewrite(
-        Balancer { old, builder, new: ValueMap::with_capacity(old.len()), is_interior, carried, depths: Vec::new() },
+        Balancer {
+            old,
+            builder,
+            new: ValueMap::with_capacity(old.len()),
+            is_interior,
+            carried,
+            depths: Vec::new(),
+        },
         |balancer, value| {
             let (feedback, visible) = reopen(&mut balancer.builder, old, value, old.ty(value));
             balancer.new[value] = Some(visible);
@@ -61,7 +68,8 @@ fn chain_of(graph: &Graph, value: Value) -> Option<Fold> {
 
 fn survey(design: &Design) -> (ValueMap<bool>, ValueMap<(u32, u32)>) {
     let (graph, order) = (&design.graph, design.order());
-    let (mut is_used, mut is_interior, mut carried) = (ValueMap::<bool>::new(), ValueMap::new(), ValueMap::new());
+    let (mut is_used, mut is_interior, mut carried) =
+        (ValueMap::<bool>::new(), ValueMap::new(), ValueMap::new());
     design.results.iter().for_each(|&result| is_used[result] = true);
     for (component, number) in order.iter().zip(1..) {
         for &value in component {
@@ -71,7 +79,8 @@ fn survey(design: &Design) -> (ValueMap<bool>, ValueMap<(u32, u32)>) {
                 is_interior[operand] = is_first_use && chain.is_some() && chain == chain_of(graph, operand);
             }
             if component.len() > 1 {
-                let inherited = operands.iter().map(|&operand| carried[operand]).filter(|&(loop_, _)| loop_ == number);
+                let inherited =
+                    operands.iter().map(|&operand| carried[operand]).filter(|&(loop_, _)| loop_ == number);
                 carried[value] = match graph.op(value) {
                     Op::Offset { by, .. } => (number, u32::MAX - by.unsigned_abs()),
                     _ => inherited.max().unwrap_or((number, 1)),
@@ -111,10 +120,17 @@ impl Balancer<'_> {
         let (mut leaves, mut pending) = (Vec::new(), vec![(root, false)]);
         while let Some((value, negative)) = pending.pop() {
             for (position, &operand) in self.old.operands(value).iter().enumerate() {
-                let flips = matches!((self.old.op(value), position), (Op::Arith(Arith::Sub), 1) | (Op::Arith(Arith::Neg), _));
+                let flips = matches!(
+                    (self.old.op(value), position),
+                    (Op::Arith(Arith::Sub), 1) | (Op::Arith(Arith::Neg), _)
+                );
                 let (recurrence, tightness) = self.carried[operand];
                 match self.new[operand] {
-                    Some(leaf) => leaves.push((leaf, negative != flips, if recurrence == self.carried[root].0 { tightness } else { 0 })),
+                    Some(leaf) => leaves.push((
+                        leaf,
+                        negative != flips,
+                        if recurrence == self.carried[root].0 { tightness } else { 0 },
+                    )),
                     None => pending.push((operand, negative != flips)),
                 }
             }
@@ -122,9 +138,16 @@ impl Balancer<'_> {
         leaves
     }
 
-    fn combine(&mut self, fold: Fold, ty: Type, mut terms: BinaryHeap<Reverse<(Arrival, Value, bool)>>) -> Value {
+    fn combine(
+        &mut self,
+        fold: Fold,
+        ty: Type,
+        mut terms: BinaryHeap<Reverse<(Arrival, Value, bool)>>,
+    ) -> Value {
         loop {
-            let Some(Reverse((early, a, a_negative))) = terms.pop() else { return self.builder.constant(ty, Int::ZERO) };
+            let Some(Reverse((early, a, a_negative))) = terms.pop() else {
+                return self.builder.constant(ty, Int::ZERO);
+            };
             let Some(Reverse((late, b, b_negative))) = terms.pop() else {
                 return if a_negative { simplified(&mut self.builder, Arith::Neg, ty, &[a]) } else { a };
             };

@@ -14,7 +14,8 @@ pub fn cut(design: &Design, target: &Target) -> Option<Design> {
     let graph = &design.graph;
     let fits = |primitive, bits| target.delay(Some((primitive, bits))) <= target.budget();
     // A segment also has a carry in and a carry out.
-    let segment = (NARROWEST..4096).take_while(|&bits| fits(Primitive::Add, bits + 2)).last().unwrap_or(NARROWEST);
+    let segment =
+        (NARROWEST..4096).take_while(|&bits| fits(Primitive::Add, bits + 2)).last().unwrap_or(NARROWEST);
     let is_too_slow = |value: Value| {
         let widest = graph.operands(value).iter().map(|&operand| graph.bits(operand)).max();
         matches!(graph.op(value), Op::Arith(Arith::Add | Arith::Sub | Arith::Cmp(_)))
@@ -43,7 +44,11 @@ pub fn cut(design: &Design, target: &Target) -> Option<Design> {
                 _ => return Some(exact.raw(|builder| builder.copy(graph, value, ty, operands))),
             };
             // A concatenation that uses the value counts on its width.
-            Some(if exact.ty(pieces) == ty { pieces } else { exact.raw(|builder| builder.arith(Arith::Slice(0), ty, &[pieces])) })
+            Some(if exact.ty(pieces) == ty {
+                pieces
+            } else {
+                exact.raw(|builder| builder.arith(Arith::Slice(0), ty, &[pieces]))
+            })
         },
     ))
 }
@@ -69,13 +74,15 @@ fn ripple(exact: &mut Exact, arith: Arith, a: Value, b: Value, into: Wrap, segme
     let (mut fields, mut from) = (Vec::new(), 0);
     loop {
         let is_top = from + segment >= bits;
-        let [a, b] = [a, b].map(|operand| exact.slice(operand, from, (!is_top).then_some(Type::unsigned(segment))));
+        let [a, b] =
+            [a, b].map(|operand| exact.slice(operand, from, (!is_top).then_some(Type::unsigned(segment))));
         let rest = into.filter(|_| is_top).map(|ty| Type::int(ty.bits() - from, ty.is_signed()));
         let part = match carry {
             None => exact.binary(arith, a, b, rest),
             Some(carry) => {
                 let (a, b) = (exact.concat(&[(filler, 1)], a), exact.concat(&[(carry, 1)], b));
-                let doubled = exact.binary(arith, a, b, rest.map(|ty| Type::int(ty.bits() + 1, ty.is_signed())));
+                let doubled =
+                    exact.binary(arith, a, b, rest.map(|ty| Type::int(ty.bits() + 1, ty.is_signed())));
                 exact.shr(doubled, 1)
             }
         };
@@ -96,5 +103,9 @@ fn differs(exact: &mut Exact, a: Value, b: Value, segment: u32) -> Value {
     let parts: Vec<(Value, u32)> = (0..bits).step_by(segment as usize).map(part).collect();
     let zero = exact.constant(0);
     let flags = exact.concat(&parts, zero);
-    if exact.bits(flags) > segment { differs(exact, flags, zero, segment) } else { exact.compare(Cond::Ne, flags, zero) }
+    if exact.bits(flags) > segment {
+        differs(exact, flags, zero, segment)
+    } else {
+        exact.compare(Cond::Ne, flags, zero)
+    }
 }

@@ -33,7 +33,9 @@ pub(crate) fn simplified(builder: &mut Builder, arith: Arith, ty: Type, operands
         (_, &[a, b]) if a == b => with_itself(builder, arith, ty, a),
         (_, &[a, b]) => match (builder.as_constant(a).cloned(), builder.as_constant(b).cloned()) {
             (None, Some(constant)) => with_constant(builder, arith, ty, a, constant),
-            (Some(constant), None) if arith.is_commutative() => with_constant(builder, arith, ty, b, constant),
+            (Some(constant), None) if arith.is_commutative() => {
+                with_constant(builder, arith, ty, b, constant)
+            }
             (Some(constant), None) if constant.is_zero() => match arith {
                 Arith::Sub => Some(simplified(builder, Arith::Neg, ty, &[b])),
                 Arith::Shl | Arith::Shr | Arith::Rem => Some(a),
@@ -62,7 +64,9 @@ fn unary(builder: &mut Builder, arith: Arith, ty: Type, a: Value) -> Option<Valu
 fn with_itself(builder: &mut Builder, arith: Arith, ty: Type, a: Value) -> Option<Value> {
     match arith {
         Arith::And | Arith::Or | Arith::Min | Arith::Max => Some(a),
-        Arith::Sub | Arith::Xor | Arith::Rem | Arith::Cmp(Cond::Ne | Cond::Lt) => Some(builder.constant(ty, 0)),
+        Arith::Sub | Arith::Xor | Arith::Rem | Arith::Cmp(Cond::Ne | Cond::Lt) => {
+            Some(builder.constant(ty, 0))
+        }
         Arith::Cmp(Cond::Eq | Cond::Le) => Some(builder.constant(ty, 1)),
         Arith::Add => Some(by_constant(builder, Arith::Shl, ty, a, Int::ONE)),
         _ => None,
@@ -94,7 +98,9 @@ fn with_constant(builder: &mut Builder, arith: Arith, ty: Type, a: Value, consta
         Arith::Rem | Arith::Shl | Arith::Shr if constant.is_zero() => a,
         Arith::Div | Arith::Pow if constant.is_one() => a,
         Arith::Div if !ty.is_signed() => by_constant(builder, Arith::Shr, ty, a, log2_exact(&raw)?.into()),
-        Arith::Rem if !ty.is_signed() => by_constant(builder, Arith::And, ty, a, log2_exact(&raw).map(|_| raw - 1)?),
+        Arith::Rem if !ty.is_signed() => {
+            by_constant(builder, Arith::And, ty, a, log2_exact(&raw).map(|_| raw - 1)?)
+        }
         Arith::Pow if constant.is_zero() => builder.constant(ty, 1),
         Arith::Pow if constant == Int::from(2) => builder.arith(Arith::Mul, ty, &[a, a]),
         Arith::Shl | Arith::Shr => return shift(builder, arith, ty, a, raw),
@@ -104,7 +110,8 @@ fn with_constant(builder: &mut Builder, arith: Arith, ty: Type, a: Value, consta
 
 /// Counts are added as exact numbers, so that two shifts never merge into one that wraps.
 fn shift(builder: &mut Builder, arith: Arith, ty: Type, a: Value, count: Int) -> Option<Value> {
-    let inner = builder.as_arith(a, arith).and_then(|inner| Some((inner[0], ty.raw(builder.as_constant(inner[1])?))));
+    let inner =
+        builder.as_arith(a, arith).and_then(|inner| Some((inner[0], ty.raw(builder.as_constant(inner[1])?))));
     let (source, count) = inner.map_or((a, count.clone()), |(source, earlier)| (source, earlier + count));
     let last = Int::from(ty.bits() - 1);
     if count > last && (arith == Arith::Shl || !ty.is_signed()) {
@@ -130,14 +137,22 @@ fn stream(builder: &mut Builder, op: Op, ty: Type, length: Length, operands: &[V
     let is_zero = builder.as_constant(source).is_some_and(Int::is_zero);
     let inner = builder.operands(source).first().copied();
     match (op, builder.op(source)) {
-        (Op::Offset { by: 0, .. } | Op::Repeat(1) | Op::Tile(1) | Op::Split { lanes: 1, .. }, _) => Some(source),
+        (Op::Offset { by: 0, .. } | Op::Repeat(1) | Op::Tile(1) | Op::Split { lanes: 1, .. }, _) => {
+            Some(source)
+        }
         (Op::Reduce { size: 1, .. }, _) if ty.is_int() => Some(source),
-        (Op::Repeat(_) | Op::Tile(_) | Op::Split { .. }, _) if builder.length(source).is_uniform() => Some(source),
-        (Op::Offset { by, .. }, _) if is_zero || length.count().is_some_and(|count| by.unsigned_abs() >= count) => {
+        (Op::Repeat(_) | Op::Tile(_) | Op::Split { .. }, _) if builder.length(source).is_uniform() => {
+            Some(source)
+        }
+        (Op::Offset { by, .. }, _)
+            if is_zero || length.count().is_some_and(|count| by.unsigned_abs() >= count) =>
+        {
             Some(builder.constant(ty, 0))
         }
         // Offsets in opposite directions do not cancel: the first has put zeros at one end.
-        (Op::Offset { by, edge: Edge::Zero }, Op::Offset { by: earlier, edge: Edge::Zero }) if by.signum() == earlier.signum() => {
+        (Op::Offset { by, edge: Edge::Zero }, Op::Offset { by: earlier, edge: Edge::Zero })
+            if by.signum() == earlier.signum() =>
+        {
             let by = by.checked_add(earlier).filter(|by| by.unsigned_abs() <= 1 << 30)?;
             Some(builder.node(Op::Offset { by, edge: Edge::Zero }, ty, length, &[inner?]))
         }
@@ -154,7 +169,9 @@ fn stream(builder: &mut Builder, op: Op, ty: Type, length: Length, operands: &[V
             (merged.len() == lanes as usize).then(|| merged[lane as usize])
         }
         (Op::Merge, Op::Split { lanes, .. }) => {
-            let is_lane = |(&part, lane)| builder.op(part) == Op::Split { lanes, lane } && Some(builder.operands(part)[0]) == inner;
+            let is_lane = |(&part, lane)| {
+                builder.op(part) == Op::Split { lanes, lane } && Some(builder.operands(part)[0]) == inner
+            };
             inner.filter(|_| operands.len() == lanes as usize && operands.iter().zip(0..).all(is_lane))
         }
         _ => None,

@@ -55,7 +55,9 @@ fn demanded_bits(design: &Design) -> ValueMap<u32> {
         demand[result] = demand[result].max(write.ty.bits().min(graph.bits(result)));
     }
     for component in design.order().iter().rev() {
-        let sweep = |demand: &mut ValueMap<u32>| component.iter().rev().fold(false, |grew, &value| pass_back(graph, value, demand) | grew);
+        let sweep = |demand: &mut ValueMap<u32>| {
+            component.iter().rev().fold(false, |grew, &value| pass_back(graph, value, demand) | grew)
+        };
         if component.len() == 1 {
             sweep(&mut demand);
         } else if (0..SWEEPS).all(|_| sweep(&mut demand)) {

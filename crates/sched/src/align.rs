@@ -40,27 +40,53 @@ pub fn align(mut region: Region, transfers: &[Transfer]) -> Result<Region, Refus
                 Step::Const(_) => true,
                 Step::Scalar { every_tick, .. } => !every_tick && !region.overlaps,
                 Step::Receive { transfer, .. } => transfers[transfer as usize].pattern == Pattern::Token,
-                Step::Logic(_) | Step::Rom(_) => old.operands(value).iter().all(|&operand| is_steady[operand]),
+                Step::Logic(_) | Step::Rom(_) => {
+                    old.operands(value).iter().all(|&operand| is_steady[operand])
+                }
                 _ => false,
             };
         }
     }
     let skews = skews(&region, &order, &is_steady, transfers);
-    let distance = |(operand, user, ahead): (Value, Value, i64)| skews[user.position()] - skews[operand.position()] - ahead;
-    let farthest = order.values().iter().flat_map(|&user| edges(old, user)).max_by_key(|&edge| distance(edge).max(skews[edge.1.position()]));
-    let furthest_ahead = order.values().iter().copied().max_by_key(|value| (skews[value.position()], std::cmp::Reverse(*value)));
+    let distance = |(operand, user, ahead): (Value, Value, i64)| {
+        skews[user.position()] - skews[operand.position()] - ahead
+    };
+    let farthest = order
+        .values()
+        .iter()
+        .flat_map(|&user| edges(old, user))
+        .max_by_key(|&edge| distance(edge).max(skews[edge.1.position()]));
+    let furthest_ahead = order
+        .values()
+        .iter()
+        .copied()
+        .max_by_key(|value| (skews[value.position()], std::cmp::Reverse(*value)));
     let drain = furthest_ahead.map_or(0, |value| skews[value.position()]) as u64;
     if let Some(edge) = farthest.filter(|&edge| drain.max(distance(edge) as u64) > MAX_BUFFER) {
         return Err(Refusal::BufferTooDeep(old.origin(edge.1), drain.max(distance(edge) as u64)));
     }
-    if let Some(value) = furthest_ahead.filter(|_| region.overlaps && region.length.count().is_some_and(|count| drain > count.into())) {
+    if let Some(value) = furthest_ahead
+        .filter(|_| region.overlaps && region.length.count().is_some_and(|count| drain > count.into()))
+    {
         return Err(Refusal::LooksTooFar(old.origin(value)));
     }
     let reads = Groups::new(old.len(), || {
-        let held = order.values().iter().flat_map(|&user| edges(old, user)).filter(|&edge| is_held(old, &is_steady, edge));
+        let held = order
+            .values()
+            .iter()
+            .flat_map(|&user| edges(old, user))
+            .filter(|&edge| is_held(old, &is_steady, edge));
         held.map(|edge| (edge.0.position(), (distance(edge) as u32, knot[edge.0] == knot[edge.1])))
     });
-    let mut aligner = Aligner { old, new: Dag::default(), skews, is_steady, counters: FxHashMap::default(), reads, taps: ValueMap::new() };
+    let mut aligner = Aligner {
+        old,
+        new: Dag::default(),
+        skews,
+        is_steady,
+        counters: FxHashMap::default(),
+        reads,
+        taps: ValueMap::new(),
+    };
     order.iter().for_each(|component| aligner.rebuild(component));
     region.ends = region.ends.iter().map(|&end| aligner.taps[end][0].1).collect();
     Ok(Region { steps: aligner.new, drain: drain as u32, ..region })
@@ -82,11 +108,20 @@ fn is_held(steps: &Dag<Step>, is_steady: &ValueMap<bool>, (operand, _, ahead): (
 }
 
 /// The skews that need the fewest buffer bits, among those with the shortest drain.
-fn skews(region: &Region, order: &Components, is_steady: &ValueMap<bool>, transfers: &[Transfer]) -> Vec<i64> {
+fn skews(
+    region: &Region,
+    order: &Components,
+    is_steady: &ValueMap<bool>,
+    transfers: &[Transfer],
+) -> Vec<i64> {
     let steps = &region.steps;
     let mut skews = vec![0; steps.len()];
     for component in order.iter() {
-        let earliest = component.iter().flat_map(|&user| edges(steps, user)).map(|(from, _, ahead)| skews[from.position()] + ahead.max(0)).max();
+        let earliest = component
+            .iter()
+            .flat_map(|&user| edges(steps, user))
+            .map(|(from, _, ahead)| skews[from.position()] + ahead.max(0))
+            .max();
         component.iter().for_each(|value| skews[value.position()] = earliest.unwrap_or(0));
     }
     let drain = skews.iter().copied().max().unwrap_or(0);
@@ -95,7 +130,9 @@ fn skews(region: &Region, order: &Components, is_steady: &ValueMap<bool>, transf
     }
     let all_edges = || order.values().iter().flat_map(|&user| edges(steps, user));
     let readers = Groups::new(steps.len(), || {
-        all_edges().filter(|&edge| is_held(steps, is_steady, edge)).map(|(from, to, ahead)| (from.position(), (to.as_u32(), -ahead)))
+        all_edges()
+            .filter(|&edge| is_held(steps, is_steady, edge))
+            .map(|(from, to, ahead)| (from.position(), (to.as_u32(), -ahead)))
     });
     let mut problem = Problem::new(skews);
     let anchor = problem.variable(0);
@@ -108,7 +145,10 @@ fn skews(region: &Region, order: &Components, is_steady: &ValueMap<bool>, transf
             _ => is_steady[value],
         };
         problem.bound(anchor, value.as_u32(), 0, if is_pinned { 0 } else { drain });
-        problem.hold(value.as_u32(), readers.of(value.position()), steps.bits(value).into());
+        // Other things being equal, a stream that has a line buffer keeps all its waiting in that one.
+        let readers = readers.of(value.position());
+        let is_unbuffered = readers.iter().all(|&(_, behind)| behind == 0);
+        problem.hold(value.as_u32(), readers, 16 * i64::from(steps.bits(value)) + i64::from(is_unbuffered));
     }
     let mut skews = problem.minimize(anchor);
     // A run must not start by itself, so its first tick takes a port's beat, or else an item.
@@ -128,11 +168,22 @@ impl Aligner<'_> {
         // The taps that close a recurrence exist before the values that they read.
         let mut carried = SmallVec::<[(Value, Value); 2]>::new();
         for &value in component {
-            let mut distances: SmallVec<[u32; 2]> = self.reads.of(value.position()).iter().filter(|read| read.1 && read.0 > 0).map(|read| read.0).collect();
+            let mut distances: SmallVec<[u32; 2]> = self
+                .reads
+                .of(value.position())
+                .iter()
+                .filter(|read| read.1 && read.0 > 0)
+                .map(|read| read.0)
+                .collect();
             distances.sort_unstable();
             distances.dedup();
             for distance in distances {
-                let tap = self.new.push(Step::Past { distance, tap: Tap::Carried }, old.ty(value), &[], old.origin(value));
+                let tap = self.new.push(
+                    Step::Past { distance, tap: Tap::Carried },
+                    old.ty(value),
+                    &[],
+                    old.origin(value),
+                );
                 self.taps[value].push((distance, tap));
                 carried.push((value, tap));
             }
@@ -155,14 +206,22 @@ impl Aligner<'_> {
 
     /// Adds the taps that are read from outside any recurrence, each hanging from the one before.
     fn extend_line(&mut self, value: Value) {
-        let mut distances: SmallVec<[u32; 4]> = self.reads.of(value.position()).iter().map(|read| read.0).collect();
+        let mut distances: SmallVec<[u32; 4]> =
+            self.reads.of(value.position()).iter().map(|read| read.0).collect();
         distances.sort_unstable();
         for distance in distances {
             let taps = &mut self.taps[value];
             let Err(position) = taps.binary_search_by_key(&distance, |tap| tap.0) else { continue };
-            let (from, tap) = if position < taps.len() { (taps[0], Tap::Pinned) } else { (taps[position - 1], Tap::Chained) };
+            let (from, tap) = if position < taps.len() {
+                (taps[0], Tap::Pinned)
+            } else {
+                (taps[position - 1], Tap::Chained)
+            };
             let step = Step::Past { distance: distance - from.0, tap };
-            taps.insert(position, (distance, self.new.push(step, self.old.ty(value), &[from.1], self.old.origin(value))));
+            taps.insert(
+                position,
+                (distance, self.new.push(step, self.old.ty(value), &[from.1], self.old.origin(value))),
+            );
         }
     }
 
@@ -171,7 +230,11 @@ impl Aligner<'_> {
         let distance = match is_held(self.old, &self.is_steady, edge) {
             true => (skew - self.skews[operand.position()] - ahead) as u32,
             false if is_positional(self.old.op(operand)) && skew != self.skews[operand.position()] => {
-                let copy = self.counters.get(&(operand, skew)).copied().unwrap_or_else(|| self.copy(operand, skew, &[]));
+                let copy = self
+                    .counters
+                    .get(&(operand, skew))
+                    .copied()
+                    .unwrap_or_else(|| self.copy(operand, skew, &[]));
                 return *self.counters.entry((operand, skew)).or_insert(copy);
             }
             false => 0,

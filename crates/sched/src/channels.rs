@@ -58,17 +58,34 @@ pub fn group(regions: &[Region], transfers: &[Transfer], target: &Target) -> Cha
         }
     }
     let (mut all, mut by_key, mut by_transfer) = (Vec::new(), BTreeMap::new(), Vec::new());
-    for (index, (&Transfer { from, to, pattern, ty, origin }, [(send_skew, send), (receive_skew, receive)])) in transfers.iter().zip(ends).enumerate() {
+    for (
+        index,
+        (&Transfer { from, to, pattern, ty, origin }, [(send_skew, send), (receive_skew, receive)]),
+    ) in transfers.iter().zip(ends).enumerate()
+    {
         // Each look-up needs a read port of its own.
         let table = (pattern == Pattern::Table).then_some(index);
         let bits = ty.map_or(0, Type::bits);
-        let (position, width) = by_key.entry((from, to, pattern, send_skew, receive_skew, table)).or_insert((all.len(), 0));
-        (*position, *width) = if *width + bits > MAX_BITS { (all.len(), bits) } else { (*position, *width + bits) };
+        let (position, width) =
+            by_key.entry((from, to, pattern, send_skew, receive_skew, table)).or_insert((all.len(), 0));
+        (*position, *width) =
+            if *width + bits > MAX_BITS { (all.len(), bits) } else { (*position, *width + bits) };
         let position = *position;
         if position == all.len() {
             let item_size = table.map_or(1, |_| regions[from].length.elements(0));
             let kind = target.memory.kind(item_size, bits);
-            all.push(Channel { from, to, pattern, send_skew, receive_skew, fields: Vec::new(), item_size, write_stage: 0, kind, origin });
+            all.push(Channel {
+                from,
+                to,
+                pattern,
+                send_skew,
+                receive_skew,
+                fields: Vec::new(),
+                item_size,
+                write_stage: 0,
+                kind,
+                origin,
+            });
         }
         all[position].fields.push(Field { ty, send, receive });
         by_transfer.push(position);
@@ -84,13 +101,17 @@ impl Channel {
     fn link(&self, regions: &[Region], stages: &[Stages]) -> Link {
         // An endless stream has one such item, and no tick that ends it.
         const NEVER: u64 = 1 << 62;
-        let [sent, received] = [self.from, self.to].map(|region| regions[region].length.count().map(u64::from));
+        let [sent, received] =
+            [self.from, self.to].map(|region| regions[region].length.count().map(u64::from));
         let at = |skew: u32, every: u64, phase: u64| Ticks { first: u64::from(skew) + phase, every };
         let (send_every, receive_every, items) = match self.pattern {
-            Pattern::Queue { keep, hold } => (keep.into(), hold.into(), sent.map(|count| count / u64::from(keep))),
+            Pattern::Queue { keep, hold } => {
+                (keep.into(), hold.into(), sent.map(|count| count / u64::from(keep)))
+            }
             Pattern::Token | Pattern::Table => (sent.unwrap_or(NEVER), received.unwrap_or(NEVER), Some(1)),
         };
-        let (send_first, send_last) = (at(self.send_skew, send_every, 0), at(self.send_skew, send_every, send_every - 1));
+        let (send_first, send_last) =
+            (at(self.send_skew, send_every, 0), at(self.send_skew, send_every, send_every - 1));
         let acquire = at(self.receive_skew, receive_every, 0);
         let (reserve, commit, release, release_stage) = match self.pattern {
             Pattern::Queue { .. } => (send_last, send_last, acquire, 0),
@@ -101,7 +122,18 @@ impl Channel {
             }
         };
         let (commit_latency, release_latency) = (self.write_stage + 1, release_stage + 1);
-        Link { from: self.from, to: self.to, items, capacity: 1, reserve, commit, acquire, release, commit_latency, release_latency }
+        Link {
+            from: self.from,
+            to: self.to,
+            items,
+            capacity: 1,
+            reserve,
+            commit,
+            acquire,
+            release,
+            commit_latency,
+            release_latency,
+        }
     }
 }
 
@@ -115,7 +147,13 @@ impl Channels {
     }
 
     /// A link for each channel, and the regions that read one which has just become block RAM.
-    pub fn size(&mut self, regions: &[Region], stages: &[Stages], target: &Target, protocol: Protocol) -> Result<(Vec<Link>, Vec<usize>), Refusal> {
+    pub fn size(
+        &mut self,
+        regions: &[Region],
+        stages: &[Stages],
+        target: &Target,
+        protocol: Protocol,
+    ) -> Result<(Vec<Link>, Vec<usize>), Refusal> {
         let paces = paces(regions, stages)?;
         for channel in &mut self.all {
             let sent = channel.fields.iter().map(|field| stages[channel.from].of[field.send.position()]);
@@ -130,7 +168,10 @@ impl Channels {
         let mut starts = vec![0; regions.len()];
         let mut periodic: Vec<usize> = (0..links.len()).filter(|&index| is_periodic(&links[index])).collect();
         periodic.sort_by_key(|&index| links[index].to);
-        let lead = |link: &Link| gap(link, &paces, (link.from, link.commit), (link.to, link.acquire)) + i64::from(link.commit_latency);
+        let lead = |link: &Link| {
+            gap(link, &paces, (link.from, link.commit), (link.to, link.acquire))
+                + i64::from(link.commit_latency)
+        };
         let spacing = |link: &Link| &paces[link.from] * RBig::from(link.reserve.every);
         for link in periodic.iter().map(|&index| &links[index]) {
             starts[link.to] = starts[link.to].max(starts[link.from] + lead(link));
@@ -145,7 +186,8 @@ impl Channels {
         let starts = problem.minimize(0);
         for index in periodic {
             let link = &links[index];
-            let last_use = gap(link, &paces, (link.to, link.release), (link.from, link.reserve)) + i64::from(link.release_latency);
+            let last_use = gap(link, &paces, (link.to, link.release), (link.from, link.reserve))
+                + i64::from(link.release_latency);
             let lifetime = RBig::from(starts[link.to] - starts[link.from] + last_use);
             let needed = whole((lifetime / spacing(link)).ceil()).max(1) as u64;
             links[index].capacity = match self.all[index].pattern {
@@ -162,7 +204,9 @@ impl Channels {
             if depth > MAX_BUFFER {
                 return Err(Refusal::BufferTooDeep(channel.origin, depth));
             }
-            if (channel.kind, target.memory.kind(depth, channel.bits())) == (MemoryKind::Distributed, MemoryKind::Block) {
+            if (channel.kind, target.memory.kind(depth, channel.bits()))
+                == (MemoryKind::Distributed, MemoryKind::Block)
+            {
                 channel.kind = MemoryKind::Block;
                 slower.push(channel.to);
             }
@@ -176,21 +220,33 @@ impl Channels {
 /// The cycles between each region's ticks in the periodic schedule.
 fn paces(regions: &[Region], stages: &[Stages]) -> Result<Vec<RBig>, Refusal> {
     let elements = |region: &Region| RBig::from(region.length.rate().0) / RBig::from(region.length.rate().1);
-    let ticks = |region: &Region| region.ticks().filter(|_| !region.overlaps).map_or_else(|| elements(region), RBig::from);
+    let ticks = |region: &Region| {
+        region.ticks().filter(|_| !region.overlaps).map_or_else(|| elements(region), RBig::from)
+    };
     let longest = |is_endless: bool, work: &dyn Fn(&Region) -> RBig| {
         let alike = regions.iter().zip(stages).filter(|(region, _)| region.length.is_endless() == is_endless);
         alike.map(|(region, stages)| work(region) * RBig::from(stages.interval)).max().unwrap_or_default()
     };
     if let Some(lead) = regions.iter().find(|region| region.overlaps) {
-        for (region, stages) in regions.iter().zip(stages).filter(|(region, _)| region.length.is_endless() == lead.length.is_endless()) {
+        for (region, stages) in regions
+            .iter()
+            .zip(stages)
+            .filter(|(region, _)| region.length.is_endless() == lead.length.is_endless())
+        {
             let cycles = ticks(region) * RBig::from(stages.interval);
             if cycles > elements(lead) {
-                let origin = stages.slowest_loop.first().copied().unwrap_or(region.steps.origin(region.ends[0]));
-                return Err(Refusal::TooSlow { origin, cycles: whole(cycles.ceil()) as u64, allowed: lead.length.rate().0 });
+                let origin =
+                    stages.slowest_loop.first().copied().unwrap_or(region.steps.origin(region.ends[0]));
+                return Err(Refusal::TooSlow {
+                    origin,
+                    cycles: whole(cycles.ceil()) as u64,
+                    allowed: lead.length.rate().0,
+                });
             }
         }
     }
-    let periods = [false, true].map(|is_endless| (longest(is_endless, &elements), longest(is_endless, &ticks)));
+    let periods =
+        [false, true].map(|is_endless| (longest(is_endless, &elements), longest(is_endless, &ticks)));
     let pace = |region: &Region| {
         let (without_drain, with_drain) = &periods[usize::from(region.length.is_endless())];
         (without_drain / elements(region)).min(with_drain / ticks(region))
@@ -200,7 +256,9 @@ fn paces(regions: &[Region], stages: &[Stages]) -> Result<Vec<RBig>, Refusal> {
 
 /// The most by which an item's tick in one region follows its tick in another, were both to start together.
 fn gap(link: &Link, paces: &[RBig], later: (usize, Ticks), earlier: (usize, Ticks)) -> i64 {
-    let time = |(region, ticks): (usize, Ticks), item: u64| &paces[region] * RBig::from(ticks.first + item * ticks.every);
+    let time = |(region, ticks): (usize, Ticks), item: u64| {
+        &paces[region] * RBig::from(ticks.first + item * ticks.every)
+    };
     // Both are linear in the item, so the first or the last is the worst.
     let items = [0, link.items.map_or(0, |items| items - 1)];
     let worst = items.map(|item| whole((time(later, item) - time(earlier, item)).ceil()));

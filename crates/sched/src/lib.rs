@@ -45,7 +45,8 @@ pub fn pipeline(design: &Design, target: &Target, protocol: Protocol) -> Result<
         return Err(Refusal::NoFrame);
     }
     let (regions, transfers) = partition::partition(design, protocol)?;
-    let regions = regions.into_iter().map(|region| align::align(region, &transfers)).collect::<Result<Vec<_>, _>>()?;
+    let regions =
+        regions.into_iter().map(|region| align::align(region, &transfers)).collect::<Result<Vec<_>, _>>()?;
     let mut channels = channels::group(&regions, &transfers, target);
     let place = |region, channels: &channels::Channels| stages::place(region, design, target, channels);
     let mut stages: Vec<Stages> = regions.iter().map(|region| place(region, &channels)).collect();
@@ -62,11 +63,15 @@ pub fn pipeline(design: &Design, target: &Target, protocol: Protocol) -> Result<
     for (index, region) in regions.iter().enumerate() {
         for &sink in &region.ends {
             if let Step::Output { write, skew } = region.steps.op(sink) {
-                exits[write as usize] = Exit { region: index, first: skew.into(), latency: stages[index].depth };
+                exits[write as usize] =
+                    Exit { region: index, first: skew.into(), latency: stages[index].depth };
             }
         }
     }
-    let paces = regions.iter().zip(&stages).map(|(region, stages)| Pace { ticks: region.ticks(), interval: stages.interval });
+    let paces = regions
+        .iter()
+        .zip(&stages)
+        .map(|(region, stages)| Pace { ticks: region.ticks(), interval: stages.interval });
     let timetable = Timetable { regions: paces.collect(), links, exits };
     let (interval, slowest) = bottleneck(&regions, &stages);
     Ok(Pipeline {
@@ -75,7 +80,11 @@ pub fn pipeline(design: &Design, target: &Target, protocol: Protocol) -> Result<
         protocol,
         timetable,
         interval,
-        slowest_loop: if interval > 1 { std::mem::take(&mut stages[slowest].slowest_loop) } else { Vec::new() },
+        slowest_loop: if interval > 1 {
+            std::mem::take(&mut stages[slowest].slowest_loop)
+        } else {
+            Vec::new()
+        },
     })
 }
 

@@ -36,7 +36,9 @@ struct Partition<'a> {
 /// The regions, each after those that feed it.
 pub fn partition(design: &Design, protocol: Protocol) -> Result<(Vec<Region>, Vec<Transfer>), Refusal> {
     let (graph, interface, order) = (&design.graph, &design.interface, design.order());
-    if let Some(other) = interface.reads.iter().find(|read| protocol.no_stall && read.length != interface.reads[0].length) {
+    if let Some(other) =
+        interface.reads.iter().find(|read| protocol.no_stall && read.length != interface.reads[0].length)
+    {
         return Err(Refusal::UnequalInputs(interface.reads[0].origin, other.origin));
     }
     let has_scalars = interface.scalars().next().is_some();
@@ -45,7 +47,9 @@ pub fn partition(design: &Design, protocol: Protocol) -> Result<(Vec<Region>, Ve
     let read_values = read_values(design, &order);
     // The lead needs an input and nothing before it. A finite input is best, as it can start runs again.
     let epoch_of = |read: usize| read_values[read].map_or(0, |value| epochs[value.position()]);
-    let rank = |&read: &usize| (interface.reads[read].length.is_endless(), epoch_of(read), read_values[read].is_none());
+    let rank = |&read: &usize| {
+        (interface.reads[read].length.is_endless(), epoch_of(read), read_values[read].is_none())
+    };
     let lead_read = (0..interface.reads.len()).min_by_key(rank);
     lead_read.and_then(|read| read_values[read]).into_iter().for_each(|value| epochs[value.position()] = 0);
 
@@ -113,11 +117,19 @@ fn read_values(design: &Design, order: &Components) -> Vec<Option<Value>> {
 fn epochs(graph: &Graph, order: &Components, is_pinned: impl Fn(Length) -> bool) -> Vec<i64> {
     let edges = |value: Value| {
         let gap = move |position| i64::from(position == 0 && changes_rate(graph.op(value)));
-        graph.operands(value).iter().enumerate().map(move |(position, &operand)| (operand, value, gap(position)))
+        graph
+            .operands(value)
+            .iter()
+            .enumerate()
+            .map(move |(position, &operand)| (operand, value, gap(position)))
     };
     let mut epochs = vec![0; graph.len()];
     for component in order.iter() {
-        let earliest = component.iter().flat_map(|&value| edges(value)).map(|(from, _, gap)| epochs[from.position()] + gap).max();
+        let earliest = component
+            .iter()
+            .flat_map(|&value| edges(value))
+            .map(|(from, _, gap)| epochs[from.position()] + gap)
+            .max();
         component.iter().for_each(|value| epochs[value.position()] = earliest.unwrap_or(0));
     }
     let last = epochs.iter().copied().max().unwrap_or(0);
@@ -125,7 +137,8 @@ fn epochs(graph: &Graph, order: &Components, is_pinned: impl Fn(Length) -> bool)
         return epochs;
     }
     let all_edges = || order.values().iter().flat_map(|&value| edges(value));
-    let users = Groups::new(graph.len(), || all_edges().map(|(from, to, _)| (from.position(), (to.as_u32(), 0))));
+    let users =
+        Groups::new(graph.len(), || all_edges().map(|(from, to, _)| (from.position(), (to.as_u32(), 0))));
     let mut problem = Problem::new(epochs);
     let anchor = problem.variable(0);
     all_edges().for_each(|(from, to, gap)| problem.require(from.as_u32(), to.as_u32(), gap));
@@ -135,7 +148,11 @@ fn epochs(graph: &Graph, order: &Components, is_pinned: impl Fn(Length) -> bool)
         problem.bound(anchor, value.as_u32(), 0, if is_fixed { 0 } else { last });
         if !is_homeless(graph, value) {
             let elements = length.elements(1 << 10).clamp(1, 1 << 20);
-            problem.hold(value.as_u32(), users.of(value.position()), i64::from(graph.bits(value)) * elements as i64);
+            problem.hold(
+                value.as_u32(),
+                users.of(value.position()),
+                i64::from(graph.bits(value)) * elements as i64,
+            );
         }
     }
     problem.minimize(anchor)
@@ -145,7 +162,8 @@ impl Partition<'_> {
     fn push(&mut self, region: usize, step: Step, ty: Type, operands: &[Value], origin: Origin) -> Value {
         let region = &mut self.regions[region];
         let value = region.steps.push(step, ty, operands, origin);
-        if matches!(step, Step::Input { .. } | Step::Output { .. } | Step::Send { .. } | Step::Receive { .. }) {
+        if matches!(step, Step::Input { .. } | Step::Output { .. } | Step::Send { .. } | Step::Receive { .. })
+        {
             region.ends.push(value);
         }
         value
@@ -165,7 +183,9 @@ impl Partition<'_> {
                     open.push(value);
                     self.push(region, Step::Offset(by), ty, &[], origin)
                 }
-                Op::Split { lanes, lane } => self.transfer(value, region, Pattern::Queue { keep: lanes, hold: 1 }, lanes - 1 - lane),
+                Op::Split { lanes, lane } => {
+                    self.transfer(value, region, Pattern::Queue { keep: lanes, hold: 1 }, lanes - 1 - lane)
+                }
                 Op::Repeat(hold) => self.transfer(value, region, Pattern::Queue { keep: 1, hold }, 0),
                 Op::Lookup { .. } => self.transfer(value, region, Pattern::Table, 0),
                 _ => self.copy(value, region),
@@ -173,21 +193,25 @@ impl Partition<'_> {
             self.homes[value] = Some((region as u32, step));
         }
         for value in open {
-            let (source, offset) = (self.step_in(graph.operands(value)[0], region), self.step_in(value, region));
+            let (source, offset) =
+                (self.step_in(graph.operands(value)[0], region), self.step_in(value, region));
             self.regions[region].steps.connect(offset, &[source]);
         }
     }
 
     fn copy(&mut self, value: Value, region: usize) -> Value {
         let graph = self.graph;
-        let operands: SmallVec<[Value; 3]> = graph.operands(value).iter().map(|&operand| self.step_in(operand, region)).collect();
+        let operands: SmallVec<[Value; 3]> =
+            graph.operands(value).iter().map(|&operand| self.step_in(operand, region)).collect();
         let steps = &mut self.regions[region].steps;
         let step = match graph.op(value) {
             Op::Const(id) => Step::Const(steps.intern(graph.constant(id).clone())),
             Op::Read(read) => Step::Input { read, skew: 0 },
             Op::Scalar(input) if graph.length(value).is_endless() => Step::Scalar { input, every_tick: true },
             Op::Scalar(input) if region == LEAD => Step::Scalar { input, every_tick: false },
-            Op::Scalar(_) => return self.send(value, (LEAD, region), Pattern::Token, 0, &[], graph.origin(value)),
+            Op::Scalar(_) => {
+                return self.send(value, (LEAD, region), Pattern::Token, 0, &[], graph.origin(value));
+            }
             Op::Arith(arith) => Step::Logic(arith),
             Op::Offset { by, .. } => Step::Offset(by),
             Op::Index { stride, last } => Step::Counter { stride, last, skew: 0 },
@@ -206,7 +230,14 @@ impl Partition<'_> {
             return step;
         }
         if let Some((home, _)) = self.homes[value] {
-            let step = self.send(value, (home as usize, region), Pattern::Queue { keep: 1, hold: 1 }, 0, &[], graph.origin(value));
+            let step = self.send(
+                value,
+                (home as usize, region),
+                Pattern::Queue { keep: 1, hold: 1 },
+                0,
+                &[],
+                graph.origin(value),
+            );
             self.visitors.insert((region, value), step);
             return step;
         }
@@ -235,8 +266,10 @@ impl Partition<'_> {
     fn transfer(&mut self, value: Value, to: usize, pattern: Pattern, delay: u32) -> Value {
         let graph = self.graph;
         let (source, origin) = (graph.operands(value)[0], graph.origin(value));
-        let from = self.homes[source].map_or_else(|| self.by_key[&(0, graph.operand_length(value, 0))], |home| home.0 as usize);
-        let address: SmallVec<[Value; 1]> = graph.operands(value)[1..].iter().map(|&index| self.step_in(index, to)).collect();
+        let from = self.homes[source]
+            .map_or_else(|| self.by_key[&(0, graph.operand_length(value, 0))], |home| home.0 as usize);
+        let address: SmallVec<[Value; 1]> =
+            graph.operands(value)[1..].iter().map(|&index| self.step_in(index, to)).collect();
         let received = self.send(source, (from, to), pattern, delay, &address, origin);
         match graph.ty(value) {
             ty if ty == graph.ty(source) => received,
@@ -245,7 +278,15 @@ impl Partition<'_> {
     }
 
     /// Sends `value` as it was `delay` elements ago, so that all lanes of a split can travel as one item.
-    fn send(&mut self, value: Value, (from, to): (usize, usize), pattern: Pattern, delay: u32, address: &[Value], origin: Origin) -> Value {
+    fn send(
+        &mut self,
+        value: Value,
+        (from, to): (usize, usize),
+        pattern: Pattern,
+        delay: u32,
+        address: &[Value],
+        origin: Origin,
+    ) -> Value {
         let (ty, mut sent) = (self.graph.ty(value), self.step_in(value, from));
         if delay > 0 {
             sent = self.push(from, Step::Offset(-(delay as i32)), ty, &[sent], origin);
@@ -261,14 +302,23 @@ impl Partition<'_> {
     }
 
     fn connect_ports(&mut self, design: &Design, read_values: &[Option<Value>]) {
-        let first_with = |regions: &[Region], length| regions.iter().position(|region| region.length == length).expect("each port has a region");
+        let first_with = |regions: &[Region], length| {
+            regions.iter().position(|region| region.length == length).expect("each port has a region")
+        };
         for ((read, value), index) in design.interface.reads.iter().zip(read_values).zip(0..) {
             if value.is_none() {
-                self.push(first_with(&self.regions, read.length), Step::Input { read: index, skew: 0 }, read.ty, &[], read.origin);
+                self.push(
+                    first_with(&self.regions, read.length),
+                    Step::Input { read: index, skew: 0 },
+                    read.ty,
+                    &[],
+                    read.origin,
+                );
             }
         }
         for ((write, &result), index) in design.interface.writes.iter().zip(&design.results).zip(0..) {
-            let region = self.homes[result].map_or_else(|| first_with(&self.regions, write.length), |home| home.0 as usize);
+            let region = self.homes[result]
+                .map_or_else(|| first_with(&self.regions, write.length), |home| home.0 as usize);
             let step = self.step_in(result, region);
             self.push(region, Step::Output { write: index, skew: 0 }, write.ty, &[step], write.origin);
         }
@@ -280,9 +330,17 @@ impl Partition<'_> {
         for to in LEAD + 1..self.regions.len() {
             let region = &self.regions[to];
             let has_input = region.ends.iter().any(|&end| matches!(region.steps.op(end), Step::Input { .. }));
-            let needs_token = if has_input { lead_goes_first } else { self.transfers.iter().all(|transfer| transfer.to != to) };
+            let needs_token = if has_input {
+                lead_goes_first
+            } else {
+                self.transfers.iter().all(|transfer| transfer.to != to)
+            };
             if needs_token {
-                self.link(Transfer { from: LEAD, to, pattern: Pattern::Token, ty: None, origin: Origin::NONE }, &[], &[]);
+                self.link(
+                    Transfer { from: LEAD, to, pattern: Pattern::Token, ty: None, origin: Origin::NONE },
+                    &[],
+                    &[],
+                );
             }
         }
     }

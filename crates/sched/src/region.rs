@@ -21,23 +21,49 @@ pub enum Step {
     Const(ConstId),
     Logic(Arith),
     /// A position in `interface.reads`.
-    Input { read: u32, skew: u32 },
+    Input {
+        read: u32,
+        skew: u32,
+    },
     /// A position in `interface.inputs`, sampled on every tick or else on a run's first.
-    Scalar { input: u32, every_tick: bool },
-    Counter { stride: u32, last: u32, skew: u32 },
-    Window { from: u32, to: u32, skew: u32 },
+    Scalar {
+        input: u32,
+        every_tick: bool,
+    },
+    Counter {
+        stride: u32,
+        last: u32,
+        skew: u32,
+    },
+    Window {
+        from: u32,
+        to: u32,
+        skew: u32,
+    },
     /// Only until the region is aligned.
     Offset(i32),
     /// The operand as it was so many ticks ago.
-    Past { distance: u32, tap: Tap },
+    Past {
+        distance: u32,
+        tap: Tap,
+    },
     /// Operand: the address.
     Rom(TableId),
     /// Operand: the value, unless the transfer is a bare token.
-    Send { transfer: u32, skew: u32 },
+    Send {
+        transfer: u32,
+        skew: u32,
+    },
     /// Operand: the address, if the transfer is a table.
-    Receive { transfer: u32, skew: u32 },
+    Receive {
+        transfer: u32,
+        skew: u32,
+    },
     /// A position in `interface.writes`.
-    Output { write: u32, skew: u32 },
+    Output {
+        write: u32,
+        skew: u32,
+    },
 }
 
 /// Where the line buffer that a [`Step::Past`] reads may be.

@@ -44,7 +44,10 @@ impl Problem {
 
     /// `to` is at least `gap` after `from`.
     pub fn require(&mut self, from: Variable, to: Variable, gap: i64) {
-        debug_assert!(self.times[to as usize] - self.times[from as usize] >= gap, "the start is not feasible");
+        debug_assert!(
+            self.times[to as usize] - self.times[from as usize] >= gap,
+            "the start is not feasible"
+        );
         self.arcs.push(Arc { from, to, gap, flow: 0 });
     }
 
@@ -83,7 +86,11 @@ impl Problem {
             let is_reached = |variable: Variable| levels[variable as usize] > 0;
             let leaving = self.arcs.iter().filter(|arc| is_reached(arc.from) && !is_reached(arc.to));
             let Some(step) = leaving.map(|arc| self.slack(arc)).min() else { break };
-            self.times.iter_mut().zip(&levels).filter(|(_, level)| **level > 0).for_each(|(time, _)| *time += step);
+            self.times
+                .iter_mut()
+                .zip(&levels)
+                .filter(|(_, level)| **level > 0)
+                .for_each(|(time, _)| *time += step);
         }
         let zero = self.times[anchor as usize];
         self.times.iter().map(|time| time - zero).collect()
@@ -94,7 +101,9 @@ impl Problem {
     }
 
     fn ends(&self) -> Ends {
-        let both = |(position, arc): (usize, &Arc)| [(arc.from as usize, 2 * position as u32), (arc.to as usize, 2 * position as u32 + 1)];
+        let both = |(position, arc): (usize, &Arc)| {
+            [(arc.from as usize, 2 * position as u32), (arc.to as usize, 2 * position as u32 + 1)]
+        };
         Groups::new(self.times.len(), || self.arcs.iter().enumerate().flat_map(both))
     }
 
@@ -134,7 +143,10 @@ impl Problem {
                 if self.weights[here] > 0 {
                     let rooms = path.iter().map(|&end| self.residual(end).1);
                     let amount = rooms.fold(self.weights[here].min(-self.weights[source]), i64::min);
-                    path.drain(..).for_each(|end: u32| self.arcs[end as usize / 2].flow += if end.is_multiple_of(2) { amount } else { -amount });
+                    path.drain(..).for_each(|end: u32| {
+                        self.arcs[end as usize / 2].flow +=
+                            if end.is_multiple_of(2) { amount } else { -amount }
+                    });
                     self.weights[source] += amount;
                     self.weights[here] -= amount;
                     here = source;
@@ -162,15 +174,19 @@ fn the_optimum_matches_trying_every_schedule() {
     const LAST: i64 = 4;
     let mut rng = fastrand::Rng::with_seed(3);
     for _ in 0..200 {
-        let edges: Vec<(usize, usize, i64)> = (1..NODES).flat_map(|to| [to; 2]).map(|to| (rng.usize(..to), to, rng.i64(0..2))).collect();
+        let edges: Vec<(usize, usize, i64)> =
+            (1..NODES).flat_map(|to| [to; 2]).map(|to| (rng.usize(..to), to, rng.i64(0..2))).collect();
         let widths: Vec<i64> = (0..NODES).map(|_| rng.i64(1..20)).collect();
         let users = |node| edges.iter().filter(move |edge| edge.0 == node).map(|edge| edge.1);
         let cost = |times: &[i64]| -> Option<i64> {
             let is_feasible = edges.iter().all(|&(from, to, gap)| times[to] - times[from] >= gap);
-            let held = |node| users(node).map(|user| widths[node] * (times[user] - times[node])).max().unwrap_or(0);
+            let held =
+                |node| users(node).map(|user| widths[node] * (times[user] - times[node])).max().unwrap_or(0);
             (is_feasible && times[0] == 0 && times[NODES - 1] == LAST).then(|| (0..NODES).map(held).sum())
         };
-        let schedule = |code: i64| (0..NODES as u32).map(|node| code / (LAST + 1).pow(node) % (LAST + 1)).collect::<Vec<_>>();
+        let schedule = |code: i64| {
+            (0..NODES as u32).map(|node| code / (LAST + 1).pow(node) % (LAST + 1)).collect::<Vec<_>>()
+        };
         let best = (0..(LAST + 1).pow(NODES as u32)).filter_map(|code| cost(&schedule(code))).min();
 
         let mut problem = Problem::new((0..NODES as i64).collect());

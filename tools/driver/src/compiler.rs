@@ -67,7 +67,9 @@ impl Compiler {
 
     /// The names of the queries that have run since the last call.
     pub fn take_executed(&self) -> Vec<String> {
-        let name = |key: salsa::DatabaseKeyIndex| salsa::Database::ingredient_debug_name(self, key.ingredient_index()).into_owned();
+        let name = |key: salsa::DatabaseKeyIndex| {
+            salsa::Database::ingredient_debug_name(self, key.ingredient_index()).into_owned()
+        };
         std::mem::take(&mut *lock(&self.executed)).into_iter().map(name).collect()
     }
 

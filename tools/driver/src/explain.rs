@@ -12,41 +12,75 @@ pub fn unsupported(design: &Design) -> Option<Diagnostic<Origin>> {
     let arrays = interface.inputs.iter().chain(&interface.outputs).map(|array| (array.ty, array.origin));
     let values = graph.values().map(|value| (graph.ty(value), graph.origin(value)));
     let (ty, origin) = arrays.chain(values).find(|(ty, _)| !ty.is_int())?;
-    let remedy = "only integer designs can be run and built; checking, `--emit tirl` and `--emit dot` take any type";
-    Some(Diagnostic::new(Code::Unsupported, origin, format!("`{ty}` arithmetic is not supported yet"), remedy))
+    let remedy =
+        "only integer designs can be run and built; checking, `--emit tirl` and `--emit dot` take any type";
+    Some(Diagnostic::new(
+        Code::Unsupported,
+        origin,
+        format!("`{ty}` arithmetic is not supported yet"),
+        remedy,
+    ))
 }
 
 pub fn refusal(refusal: &Refusal, options: &Options) -> Diagnostic<Origin> {
     let needs_stalls = |origin, cause: String, remedy: &str| {
-        Diagnostic::new(Code::Protocol, origin, format!("the design needs back-pressure: {cause}"), format!("{remedy}leave out `--no-stall`"))
+        Diagnostic::new(
+            Code::Protocol,
+            origin,
+            format!("the design needs back-pressure: {cause}"),
+            format!("{remedy}leave out `--no-stall`"),
+        )
     };
     match *refusal {
         Refusal::UnequalInputs(first, other) => {
-            needs_stalls(other, "inputs of different lengths cannot be valid together".into(), "").with(first, "the other input")
+            needs_stalls(other, "inputs of different lengths cannot be valid together".into(), "")
+                .with(first, "the other input")
         }
         Refusal::TooSlow { origin, cycles, allowed } => {
             let cause = format!("this takes {cycles} cycles for every {allowed} of input");
             needs_stalls(origin, cause, "if it is a recurrence, lower `--clock`; otherwise ")
         }
-        Refusal::LooksTooFar(origin) => needs_stalls(origin, "this looks more than a whole run ahead".into(), ""),
+        Refusal::LooksTooFar(origin) => {
+            needs_stalls(origin, "this looks more than a whole run ahead".into(), "")
+        }
         Refusal::BufferTooDeep(origin, depth) => {
             let message = format!("this needs a buffer of {depth} elements, and the limit is {MAX_BUFFER}");
-            Diagnostic::new(Code::Limit, origin, message, "no device has that much memory; work in smaller blocks")
+            Diagnostic::new(
+                Code::Limit,
+                origin,
+                message,
+                "no device has that much memory; work in smaller blocks",
+            )
         }
         Refusal::NoFrame => {
-            let message = format!("no output is a whole number of lines of {} elements", options.protocol.line.unwrap_or(0));
-            Diagnostic::new(Code::Protocol, Origin::NONE, message, "give `--frame` a width that divides the length of a finite output")
+            let message = format!(
+                "no output is a whole number of lines of {} elements",
+                options.protocol.line.unwrap_or(0)
+            );
+            Diagnostic::new(
+                Code::Protocol,
+                Origin::NONE,
+                message,
+                "give `--frame` a width that divides the length of a finite output",
+            )
         }
     }
 }
 
-pub fn missed_clock(estimate: &Estimate, asked_mhz: f64, works_mhz: f64, is_comb: bool) -> Diagnostic<Origin> {
+pub fn missed_clock(
+    estimate: &Estimate,
+    asked_mhz: f64,
+    works_mhz: f64,
+    is_comb: bool,
+) -> Diagnostic<Origin> {
     let culprit = match estimate.slowest {
         Origin::NONE => "the control logic",
         _ if is_comb => "this `comb` function",
         _ => "this operation",
     };
-    let message = format!("{culprit} limits the clock to about {} MHz, short of {asked_mhz} MHz", estimate.fmax_mhz);
-    let remedy = format!("`--clock {works_mhz}` is met{}", if is_comb { "; or make the function `pipe`" } else { "" });
+    let message =
+        format!("{culprit} limits the clock to about {} MHz, short of {asked_mhz} MHz", estimate.fmax_mhz);
+    let remedy =
+        format!("`--clock {works_mhz}` is met{}", if is_comb { "; or make the function `pipe`" } else { "" });
     Diagnostic::new(Code::Clock, estimate.slowest, message, remedy)
 }

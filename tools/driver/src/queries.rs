@@ -55,7 +55,12 @@ impl Options {
 impl Default for Options {
     fn default() -> Self {
         let device = Device::built_in(Device::DEFAULT).expect("the default device is built in");
-        Options { skipped: Vec::new(), device, clock_mhz: Options::DEFAULT_CLOCK_MHZ, protocol: Protocol::default() }
+        Options {
+            skipped: Vec::new(),
+            device,
+            clock_mhz: Options::DEFAULT_CLOCK_MHZ,
+            protocol: Protocol::default(),
+        }
     }
 }
 
@@ -75,7 +80,9 @@ impl Build {
 
     /// The design as it is written, with its calls inlined.
     pub fn source_design(self, compiler: &Compiler) -> Result<&Design, Diagnostics> {
-        let errors = || self.diagnostics(compiler).iter().filter(|diagnostic| diagnostic.is_error()).cloned().collect();
+        let errors = || {
+            self.diagnostics(compiler).iter().filter(|diagnostic| diagnostic.is_error()).cloned().collect()
+        };
         elaborate(compiler, self.program(compiler)).design.as_ref().ok_or_else(errors)
     }
 
@@ -116,7 +123,8 @@ impl Build {
         // A slower clock packs more into each stage, so the figure has to be tried.
         while reached < clock_mhz {
             clock_mhz = if reached >= 1.0 { reached.floor() } else { reached };
-            let slower = Build::new(compiler, self.program(compiler), Options { clock_mhz, ..options.clone() });
+            let slower =
+                Build::new(compiler, self.program(compiler), Options { clock_mhz, ..options.clone() });
             reached = slower.estimate(compiler).map_or(clock_mhz, |estimate| estimate.fmax_mhz);
         }
         let is_comb = self.design(compiler).ok()?.combinational_call(missed.slowest).is_some();
@@ -147,7 +155,8 @@ fn optimized(db: &dyn Db, program: Program, simplify: bool, balance: bool) -> Op
 #[salsa::tracked]
 fn pipeline(db: &dyn Db, build: Build) -> Option<Result<Pipeline, Diagnostic<Origin>>> {
     let options = build.options(db);
-    let (expanded, target) = (expand(db, design(db, build)?, options), options.device.target(options.clock_mhz));
+    let (expanded, target) =
+        (expand(db, design(db, build)?, options), options.device.target(options.clock_mhz));
     let outcome = timed(db, "schedule", || tybec_sched::pipeline(&expanded, &target, options.protocol));
     Some(outcome.map_err(|refusal| explain::refusal(&refusal, options)))
 }
@@ -161,7 +170,10 @@ fn estimate(db: &dyn Db, build: Build) -> Option<Estimate> {
 /// Trimming first keeps products narrow; trimming again drops what the expansions made and never read.
 fn expand(db: &dyn Db, design: &Design, options: &Options) -> Design {
     let target = options.device.target(options.clock_mhz);
-    let trim = |design: &Design| (!options.skipped.contains(&Pass::Trim)).then(|| pass(db, Pass::Trim.name(), || tybec_opt::trim(design)));
+    let trim = |design: &Design| {
+        (!options.skipped.contains(&Pass::Trim))
+            .then(|| pass(db, Pass::Trim.name(), || tybec_opt::trim(design)))
+    };
     let expanded = {
         let trimmed = trim(design);
         pass(db, "expand", || tybec_opt::expand(trimmed.as_ref().unwrap_or(design), &target))

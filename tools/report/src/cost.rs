@@ -74,7 +74,8 @@ impl<'db> CostReport<'db> {
     }
 
     fn figures(&self, area: Area, fmax_mhz: Option<f64>) -> Json {
-        let (estimate, device, (ops, critical_path)) = (self.estimate, &self.options.device, self.design.operations_and_critical_path());
+        let (estimate, device, (ops, critical_path)) =
+            (self.estimate, &self.options.device, self.design.operations_and_critical_path());
         let terms = fmax_mhz.map(|mhz| EwgtTerms { period: 1e-6 / mhz, ..estimate.terms });
         let stated = self.stated.map(|stated| json!({ "luts": stated.luts, "ffs": stated.ffs, "bram_bits": stated.bram_bits, "dsps": stated.dsps }));
         json!({
@@ -105,50 +106,108 @@ impl<'db> CostReport<'db> {
     pub fn text(&self) -> String {
         let (estimate, device) = (self.estimate, &self.options.device);
         let verdict = if estimate.fits { "fits" } else { "does NOT fit" };
-        format!("{} {verdict} {}\n\n{}\n{}\n{}", self.top, device.name, self.resources(), self.speed(), self.lines())
+        format!(
+            "{} {verdict} {}\n\n{}\n{}\n{}",
+            self.top,
+            device.name,
+            self.resources(),
+            self.speed(),
+            self.lines()
+        )
     }
 
     pub fn text_beside(&self, actual: &Actual) -> String {
-        let error = |estimated: f64, actual: f64| if actual > 0.0 { format!("{:+.1}%", 100.0 * (estimated / actual - 1.0)) } else { String::new() };
+        let error = |estimated: f64, actual: f64| {
+            if actual > 0.0 { format!("{:+.1}%", 100.0 * (estimated / actual - 1.0)) } else { String::new() }
+        };
         let mut rows = vec![["", "estimate", "actual", "error"].map(String::from).to_vec()];
-        for ((name, estimated), actual) in RESOURCES.iter().zip(self.estimate.area.to_array()).zip(actual.area.to_array()) {
-            rows.push(vec![name.to_string(), grouped(estimated), grouped(actual), error(estimated as f64, actual as f64)]);
+        for ((name, estimated), actual) in
+            RESOURCES.iter().zip(self.estimate.area.to_array()).zip(actual.area.to_array())
+        {
+            rows.push(vec![
+                name.to_string(),
+                grouped(estimated),
+                grouped(actual),
+                error(estimated as f64, actual as f64),
+            ]);
         }
         let (estimated, routed) = (self.estimate.fmax_mhz, actual.fmax_mhz);
-        let [shown, off] = routed.map_or(["not routed".into(), String::new()], |mhz| [format!("{mhz:.1}"), error(estimated, mhz)]);
+        let [shown, off] = routed
+            .map_or(["not routed".into(), String::new()], |mhz| [format!("{mhz:.1}"), error(estimated, mhz)]);
         rows.push(vec!["clock, MHz".into(), format!("{estimated:.1}"), shown, off]);
-        format!("{} on {}, built for {} MHz\n\n{}", self.top, self.options.device.name, self.options.clock_mhz, table("<>>>", &rows))
+        format!(
+            "{} on {}, built for {} MHz\n\n{}",
+            self.top,
+            self.options.device.name,
+            self.options.clock_mhz,
+            table("<>>>", &rows)
+        )
     }
 
     fn resources(&self) -> String {
         let (used, capacity) = (self.estimate.area.to_array(), self.options.device.capacity.to_array());
-        let stated = self.stated.map(|stated| [grouped(stated.luts), grouped(stated.ffs), grouped(stated.dsps), counted(stated.bram_bits, "bit")]);
+        let stated = self.stated.map(|stated| {
+            [
+                grouped(stated.luts),
+                grouped(stated.ffs),
+                grouped(stated.dsps),
+                counted(stated.bram_bits, "bit"),
+            ]
+        });
         let row = |nth: usize| {
             let share = used[nth] as f64 / capacity[nth].max(1) as f64;
             let filled = ((share * BAR_WIDTH as f64).ceil() as usize).min(BAR_WIDTH);
             let bar = "#".repeat(filled) + &".".repeat(BAR_WIDTH - filled);
-            let stated = stated.as_ref().map_or(String::new(), |stated| format!("`!resources` states {}", stated[nth]));
-            vec![RESOURCES[nth].into(), grouped(used[nth]), "of".into(), grouped(capacity[nth]), bar, format!("{:.1}%", 100.0 * share), stated]
+            let stated = stated
+                .as_ref()
+                .map_or(String::new(), |stated| format!("`!resources` states {}", stated[nth]));
+            vec![
+                RESOURCES[nth].into(),
+                grouped(used[nth]),
+                "of".into(),
+                grouped(capacity[nth]),
+                bar,
+                format!("{:.1}%", 100.0 * share),
+                stated,
+            ]
         };
         table("<><><><", &(0..RESOURCES.len()).map(row).collect::<Vec<_>>())
     }
 
     fn speed(&self) -> String {
         let (estimate, interval, interface) = (self.estimate, self.pipeline.interval, &self.design.interface);
-        let unchecked = if self.options.device.clock_checked { "" } else { "; never checked by place and route" };
-        let clock = format!("built for {} MHz; the slowest path is through {}{unchecked}", self.options.clock_mhz, self.position(estimate.slowest));
-        let run = if interface.is_endless() { format!("for the first {}", counted(interface.nominal_horizon(), "element")) } else { "for a run".into() };
+        let unchecked =
+            if self.options.device.clock_checked { "" } else { "; never checked by place and route" };
+        let clock = format!(
+            "built for {} MHz; the slowest path is through {}{unchecked}",
+            self.options.clock_mhz,
+            self.position(estimate.slowest)
+        );
+        let run = if interface.is_endless() {
+            format!("for the first {}", counted(interface.nominal_horizon(), "element"))
+        } else {
+            "for a run".into()
+        };
         let limit = match interval {
             1 => format!("{}, one in each cycle", counted(estimate.terms.work_items, "element")),
             _ => {
-                let lines: Vec<String> = self.loop_origins().into_iter().map(|origin| self.position(origin)).collect();
+                let lines: Vec<String> =
+                    self.loop_origins().into_iter().map(|origin| self.position(origin)).collect();
                 format!("ii is {interval} cycles an element, for the recurrence through {}", lines.join(", "))
             }
         };
         let rows = [
             ["clock".into(), format!("{:.1} MHz", estimate.fmax_mhz), clock],
-            ["cycles".into(), grouped(estimate.cycles), format!("{run}; the first output comes after {}", grouped(estimate.latency))],
-            ["EWGT".into(), rounded(estimate.ewgt_at(estimate.fmax_mhz)), "runs a second at that clock".into()],
+            [
+                "cycles".into(),
+                grouped(estimate.cycles),
+                format!("{run}; the first output comes after {}", grouped(estimate.latency)),
+            ],
+            [
+                "EWGT".into(),
+                rounded(estimate.ewgt_at(estimate.fmax_mhz)),
+                "runs a second at that clock".into(),
+            ],
             ["limit".into(), "compute".into(), limit],
         ];
         table("<><", &rows.map(Vec::from))
@@ -158,7 +217,9 @@ impl<'db> CostReport<'db> {
         let mut rows = vec![["costliest lines", "LUTs", "FFs", "DSPs", "RAMs"].map(String::from).to_vec()];
         for Line { origin, area } in self.costliest_lines() {
             let figures = area.to_array().map(|count| if count == 0 { "-".into() } else { grouped(count) });
-            rows.push([self.position(origin)].into_iter().chain(figures).chain([self.statement(origin)]).collect());
+            rows.push(
+                [self.position(origin)].into_iter().chain(figures).chain([self.statement(origin)]).collect(),
+            );
         }
         table("<>>>><", &rows)
     }
@@ -167,11 +228,19 @@ impl<'db> CostReport<'db> {
     fn costliest_lines(&self) -> Vec<Line> {
         let mut by_line = HashMap::new();
         for &(origin, area) in &self.estimate.area_by_origin {
-            let line = by_line.entry(self.locator.line(origin)).or_insert(Line { origin, area: Area::default() });
+            let line =
+                by_line.entry(self.locator.line(origin)).or_insert(Line { origin, area: Area::default() });
             line.area = line.area + area;
         }
         let capacity = self.options.device.capacity.to_array();
-        let share = |line: &Line| line.area.to_array().iter().zip(capacity).map(|(&used, all)| used as f64 / all.max(1) as f64).sum::<f64>();
+        let share = |line: &Line| {
+            line.area
+                .to_array()
+                .iter()
+                .zip(capacity)
+                .map(|(&used, all)| used as f64 / all.max(1) as f64)
+                .sum::<f64>()
+        };
         let mut lines: Vec<Line> = by_line.into_values().collect();
         lines.sort_by(|a, b| share(b).total_cmp(&share(a)).then(a.origin.cmp(&b.origin)));
         lines.truncate(COSTLIEST_LINES);

@@ -15,8 +15,15 @@ const MAX_SHOWN_LINE: usize = 1000;
 
 struct Sources<'db>(&'db Compiler);
 
-pub fn write_diagnostic(compiler: &Compiler, diagnostic: &Diagnostic<Place>, out: &mut dyn WriteColor) -> Result<(), files::Error> {
-    let (sources, severity) = (Sources(compiler), if diagnostic.is_error() { diagnostic::Severity::Error } else { diagnostic::Severity::Warning });
+pub fn write_diagnostic(
+    compiler: &Compiler,
+    diagnostic: &Diagnostic<Place>,
+    out: &mut dyn WriteColor,
+) -> Result<(), files::Error> {
+    let (sources, severity) = (
+        Sources(compiler),
+        if diagnostic.is_error() { diagnostic::Severity::Error } else { diagnostic::Severity::Warning },
+    );
     let label = |(nth, Label { at, text }): (usize, &Label<Place>)| {
         let style = if nth == 0 { LabelStyle::Primary } else { LabelStyle::Secondary };
         diagnostic::Label::new(style, at.file, at.bytes.clone()).with_message(text)
@@ -32,7 +39,12 @@ pub fn write_diagnostic(compiler: &Compiler, diagnostic: &Diagnostic<Place>, out
             config.display_style = DisplayStyle::Medium;
         }
     }
-    term::emit_to_write_style(&mut term::StylesWriter::new(out, &term::Styles::default()), &config, &sources, &rendered)
+    term::emit_to_write_style(
+        &mut term::StylesWriter::new(out, &term::Styles::default()),
+        &config,
+        &sources,
+        &rendered,
+    )
 }
 
 pub fn diagnostic_json(compiler: &Compiler, diagnostic: &Diagnostic<Place>) -> Json {
@@ -75,7 +87,9 @@ impl<'a> Files<'a> for Sources<'a> {
     }
 
     fn line_range(&self, file: SourceFile, line: usize) -> Result<Range<usize>, files::Error> {
-        let start = |line: usize| file.lines(self.0).get(line).map_or(file.text(self.0).len(), |&start| start as usize);
+        let start = |line: usize| {
+            file.lines(self.0).get(line).map_or(file.text(self.0).len(), |&start| start as usize)
+        };
         Ok(start(line)..start(line + 1))
     }
 }

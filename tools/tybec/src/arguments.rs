@@ -169,9 +169,13 @@ pub enum MessageFormat {
 
 fn pass_parser() -> impl TypedValueParser<Value = Pass> {
     let names = PossibleValuesParser::new(Pass::ALL.map(Pass::name));
-    names.try_map(|name| Pass::ALL.into_iter().find(|pass| pass.name() == name).ok_or("there is no such pass"))
+    names
+        .try_map(|name| Pass::ALL.into_iter().find(|pass| pass.name() == name).ok_or("there is no such pass"))
 }
 
 fn clock(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|mhz| (0.1..=2000.0).contains(mhz)).ok_or("give a number of MHz from 0.1 to 2000")
+    text.parse()
+        .ok()
+        .filter(|mhz| (0.1..=2000.0).contains(mhz))
+        .ok_or("give a number of MHz from 0.1 to 2000")
 }

@@ -42,7 +42,9 @@ impl From<Diagnostics> for Failure {
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().try_for_each(|diagnostic| writeln!(f, "{}\nhelp: {}", diagnostic.message, diagnostic.remedy))
+        self.0
+            .iter()
+            .try_for_each(|diagnostic| writeln!(f, "{}\nhelp: {}", diagnostic.message, diagnostic.remedy))
     }
 }
 
@@ -55,11 +57,19 @@ impl Terminal {
 
     /// If standard error itself fails, there is nowhere left to say so.
     pub fn report(&self, diagnostics: &[Diagnostic<Place>]) {
-        let mut out = BufferedStandardStream::stderr(if io::stderr().is_terminal() { ColorChoice::Auto } else { ColorChoice::Never });
+        let mut out = BufferedStandardStream::stderr(if io::stderr().is_terminal() {
+            ColorChoice::Auto
+        } else {
+            ColorChoice::Never
+        });
         for diagnostic in diagnostics {
             match self.format {
-                MessageFormat::Human => drop(tybec_report::write_diagnostic(&self.compiler, diagnostic, &mut out)),
-                MessageFormat::Json => drop(writeln!(out, "{}", tybec_report::diagnostic_json(&self.compiler, diagnostic))),
+                MessageFormat::Human => {
+                    drop(tybec_report::write_diagnostic(&self.compiler, diagnostic, &mut out))
+                }
+                MessageFormat::Json => {
+                    drop(writeln!(out, "{}", tybec_report::diagnostic_json(&self.compiler, diagnostic)))
+                }
             }
         }
         drop(out.flush());
@@ -76,9 +86,11 @@ impl Terminal {
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut out = io::BufWriter::new(io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Failure::new(Code::File, format!("cannot write to standard output: {error}"), "check where it is redirected"))
-        }
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::new(
+            Code::File,
+            format!("cannot write to standard output: {error}"),
+            "check where it is redirected",
+        )),
         _ => Ok(()),
     }
 }

@@ -25,7 +25,11 @@ pub fn read_text(path: &Path) -> io::Result<String> {
         Box::new(io::stdin())
     } else {
         let file = fs::File::open(path)?;
-        bytes.reserve(Some(file.metadata()?.len() as usize).filter(|&size| size <= MAX_SOURCE_BYTES).ok_or_else(too_large)?);
+        bytes.reserve(
+            Some(file.metadata()?.len() as usize)
+                .filter(|&size| size <= MAX_SOURCE_BYTES)
+                .ok_or_else(too_large)?,
+        );
         Box::new(file)
     };
     if source.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_SOURCE_BYTES {
@@ -39,7 +43,11 @@ pub fn cannot_read(path: &Path, error: &dyn std::fmt::Display) -> Failure {
 }
 
 fn cannot_write(path: &Path, error: &io::Error) -> Failure {
-    Failure::new(Code::File, format!("cannot write `{}`: {error}", path.display()), "choose another folder with `-o`")
+    Failure::new(
+        Code::File,
+        format!("cannot write `{}`: {error}", path.display()),
+        "choose another folder with `-o`",
+    )
 }
 
 impl Folder {
@@ -47,7 +55,8 @@ impl Folder {
     pub fn new(path: Option<&Path>, inputs: &[PathBuf]) -> Result<Folder> {
         let inputs = inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
         let Some(path) = path else {
-            let temporary = TempDir::with_prefix("tybec").map_err(|error| cannot_write(&std::env::temp_dir(), &error))?;
+            let temporary =
+                TempDir::with_prefix("tybec").map_err(|error| cannot_write(&std::env::temp_dir(), &error))?;
             return Ok(Folder { path: temporary.path().into(), inputs, _temporary: Some(temporary) });
         };
         fs::create_dir_all(path).map_err(|error| cannot_write(path, &error))?;
@@ -58,7 +67,11 @@ impl Folder {
         &self.path
     }
 
-    pub fn write(&self, name: &str, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<PathBuf> {
+    pub fn write(
+        &self,
+        name: &str,
+        contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<PathBuf> {
         let path = self.path.join(name);
         if path.canonicalize().is_ok_and(|real| self.inputs.contains(&real)) {
             let message = format!("writing `{}` would destroy an input", path.display());
@@ -66,7 +79,9 @@ impl Folder {
         }
         let write = || {
             // Made as an ordinary file is, it gets the user's usual permissions.
-            let draft = tempfile::Builder::new().prefix(".tybec").make_in(&self.path, |path| fs::File::create_new(path))?;
+            let draft = tempfile::Builder::new()
+                .prefix(".tybec")
+                .make_in(&self.path, |path| fs::File::create_new(path))?;
             let mut out = BufWriter::with_capacity(1 << 16, draft.as_file());
             contents(&mut out)?;
             out.into_inner()?;

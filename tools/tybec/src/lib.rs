@@ -1,6 +1,6 @@
 //! The command line: arguments, files, the terminal and outside programs.
 //!
-//! This is a library only so that `xtask` can share the synthesis flow. Programs should use `tybec-driver`.
+//! This is a library only so that `xtask` and the tests can share its parts. Programs should use `tybec-driver`.
 
 mod arguments;
 mod commands;
@@ -13,8 +13,10 @@ mod project;
 use std::process::ExitCode;
 
 pub use arguments::Arguments;
+pub use data::generate::data_sets;
 pub use failure::Failure;
 pub use outside::synthesis;
+pub use project::options;
 
 use crate::project::Project;
 

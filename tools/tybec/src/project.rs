@@ -30,17 +30,19 @@ impl<'t> Project<'t> {
     pub fn open(terminal: &'t Terminal, source: &Source, shared: &'t Shared) -> Result<Project<'t>> {
         let compiler = &terminal.compiler;
         let path = source.file.clone().map_or_else(only_design, Ok)?;
-        let text = compiler.timed("read", || files::read_text(&path)).map_err(|error| files::cannot_read(&path, &error))?;
+        let text = compiler
+            .timed("read", || files::read_text(&path))
+            .map_err(|error| files::cannot_read(&path, &error))?;
         let is_stdin = path == Path::new("-");
-        let program = compiler.open(&if is_stdin { "<stdin>".into() } else { path.to_string_lossy() }, text, &shared.defines);
-        let stem = if is_stdin { "design".into() } else { path.file_stem().unwrap_or_default().to_string_lossy() };
-        let options = Options {
-            skipped: if shared.optimize == 0 { Pass::ALL.to_vec() } else { shared.skip.clone() },
-            device: device(compiler, &shared.device)?,
-            clock_mhz: shared.clock,
-            protocol: Protocol { no_stall: shared.no_stall, reset_low: shared.reset_low, line: shared.frame },
-        };
-        let (build, top) = (Build::new(compiler, program, options), top(shared.top.as_deref(), &stem)?);
+        let program = compiler.open(
+            &if is_stdin { "<stdin>".into() } else { path.to_string_lossy() },
+            text,
+            &shared.defines,
+        );
+        let stem =
+            if is_stdin { "kernel".into() } else { path.file_stem().unwrap_or_default().to_string_lossy() };
+        let (build, top) =
+            (Build::new(compiler, program, options(compiler, shared)?), top(shared.top.as_deref(), &stem)?);
         let diagnostics = compiler.timed("parse and check", || build.diagnostics(compiler));
         if diagnostics.iter().any(Diagnostic::is_error) {
             return Err(diagnostics.to_vec().into());
@@ -66,36 +68,71 @@ impl<'t> Project<'t> {
     /// Writes `TOP.v`.
     pub fn write_verilog(&self, folder: &Folder) -> Result<PathBuf> {
         let (pipeline, locator) = (self.pipeline()?, self.build.locator(self.compiler));
-        let write = || folder.write(&format!("{}.v", self.top), |out| tybec_backend_verilog::module(pipeline, &self.top, &locator, out));
+        let write = || {
+            folder.write(&format!("{}.v", self.top), |out| {
+                tybec_backend_verilog::module(pipeline, &self.top, &locator, out)
+            })
+        };
         self.compiler.timed("print Verilog", write)
     }
 
     /// Writes `TOP.c` and `TOP.h`.
     pub fn write_c(&self, folder: &Folder) -> Result<[PathBuf; 2]> {
         let (design, top) = (self.build.runnable(self.compiler)?, &self.top);
-        let source = self.compiler.timed("print C", || tybec_backend_c::print(design, top, &self.build.locator(self.compiler)));
-        Ok([folder.write_bytes(&format!("{top}.c"), source.code)?, folder.write_bytes(&format!("{top}.h"), source.header)?])
+        let source = self
+            .compiler
+            .timed("print C", || tybec_backend_c::print(design, top, &self.build.locator(self.compiler)));
+        Ok([
+            folder.write_bytes(&format!("{top}.c"), source.code)?,
+            folder.write_bytes(&format!("{top}.h"), source.header)?,
+        ])
     }
+}
+
+pub fn options(compiler: &Compiler, shared: &Shared) -> Result<Options> {
+    Ok(Options {
+        skipped: if shared.optimize == 0 { Pass::ALL.to_vec() } else { shared.skip.clone() },
+        device: device(compiler, &shared.device)?,
+        clock_mhz: shared.clock,
+        protocol: Protocol { no_stall: shared.no_stall, reset_low: shared.reset_low, line: shared.frame },
+    })
 }
 
 fn only_design() -> Result<PathBuf> {
     let entries = std::fs::read_dir(".").map_err(|error| files::cannot_read(Path::new("."), &error))?;
-    let is_design = |path: &PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tirl"));
-    let mut designs: Vec<PathBuf> = entries.flatten().map(|entry| entry.file_name().into()).filter(is_design).collect();
+    let is_design =
+        |path: &PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tirl"));
+    let mut designs: Vec<PathBuf> =
+        entries.flatten().map(|entry| entry.file_name().into()).filter(is_design).collect();
     designs.sort();
     let found = match &designs[..] {
         [only] => return Ok(only.clone()),
         [] => "this folder has no .tirl file".into(),
-        [first, second, ..] => format!("this folder has several designs, such as `{}` and `{}`", first.display(), second.display()),
+        [first, second, ..] => format!(
+            "this folder has several designs, such as `{}` and `{}`",
+            first.display(),
+            second.display()
+        ),
     };
-    Err(Failure::new(Code::File, format!("no design is named, and {found}"), "name one: `tybec FILE`; `tybec --help` says more"))
+    Err(Failure::new(
+        Code::File,
+        format!("no design is named, and {found}"),
+        "name one: `tybec FILE`; `tybec --help` says more",
+    ))
 }
 
 fn top(chosen: Option<&str>, stem: &str) -> Result<String> {
     match chosen {
         Some(name) if !names::is_free(name) || name.len() > MAX_TOP => {
-            let remedy = format!("choose a short name that neither language uses, such as `{:.MAX_TOP$}`", names::top(name));
-            Err(Failure::new(Code::Option, format!("`{name}` cannot name both a C function and a Verilog module"), remedy))
+            let remedy = format!(
+                "choose a short name that neither language uses, such as `{:.MAX_TOP$}`",
+                names::top(name)
+            );
+            Err(Failure::new(
+                Code::Option,
+                format!("`{name}` cannot name both a C function and a Verilog module"),
+                remedy,
+            ))
         }
         Some(name) => Ok(name.into()),
         None => Ok(format!("{:.MAX_TOP$}", names::top(stem))),
@@ -113,7 +150,8 @@ fn device(compiler: &Compiler, name: &str) -> Result<Device> {
     }
     let text = files::read_text(path).map_err(|error| files::cannot_read(path, &error))?;
     Device::parse(&text).map_err(|error| {
-        let place = Place { file: SourceFile::new(compiler, name.into(), text), bytes: error.bytes.unwrap_or(0..0) };
+        let place =
+            Place { file: SourceFile::new(compiler, name.into(), text), bytes: error.bytes.unwrap_or(0..0) };
         Diagnostic::new(Code::Device, place, error.message, "docs/devices.md describes the format").into()
     })
 }

@@ -52,21 +52,33 @@ pub enum What {
     Arith(Arith),
     Offset(i64),
     /// Arguments: the stream to keep step with, the first value, and the counter nested inside, if any.
-    Index { last: u64 },
+    Index {
+        last: u64,
+    },
     /// With no size, the whole stream. A `global` one is an output of its own.
-    Reduce { fold: Fold, size: Option<u32>, global: bool },
+    Reduce {
+        fold: Fold,
+        size: Option<u32>,
+        global: bool,
+    },
     Repeat(u32),
     Tile(u32),
     /// A position in [`Body::tables`].
     Table(u32),
     Lookup,
-    Split { lanes: u32, lane: u32 },
+    Split {
+        lanes: u32,
+        lane: u32,
+    },
     Merge,
     /// Positions in the interface.
     Read(u32),
     Scalar(u32),
     /// Unless it is `sized`, the write may turn out to be endless.
-    Write { index: u32, sized: bool },
+    Write {
+        index: u32,
+        sized: bool,
+    },
 }
 
 impl Body {

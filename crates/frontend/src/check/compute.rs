@@ -14,8 +14,22 @@ const NEAREST: Key = ("nearest", 0);
 const SATURATE: Key = ("saturate", 0);
 
 const OTHER_OPERATIONS: [&str; 16] = [
-    "load", "select", "convert", "bitcast", "icmp", "udiv", "sdiv", "offstream", "autoindex", "repeat", "tile",
-    "lookup", "table", "merge", "alloca", "streamread",
+    "load",
+    "select",
+    "convert",
+    "bitcast",
+    "icmp",
+    "udiv",
+    "sdiv",
+    "offstream",
+    "autoindex",
+    "repeat",
+    "tile",
+    "lookup",
+    "table",
+    "merge",
+    "alloca",
+    "streamread",
 ];
 
 /// Each condition, and whether its operands change places.
@@ -57,7 +71,12 @@ impl<'a> Checker<'a> {
         let mut slots = self.alike(operands);
         let Some(&(_, cond, swap)) = CONDITIONS.iter().find(|known| known.0 == condition) else {
             let remedy = "the conditions are `eq ne lt le gt ge`; the type decides the sign";
-            return self.error(Code::UnknownName, site, format!("there is no condition `{condition}`"), remedy);
+            return self.error(
+                Code::UnknownName,
+                site,
+                format!("there is no condition `{condition}`"),
+                remedy,
+            );
         };
         if swap {
             slots.reverse();
@@ -68,18 +87,31 @@ impl<'a> Checker<'a> {
     }
 
     fn arithmetic(&mut self, statement: &Statement, arith: Arith, count: usize, site: Site) -> Option<()> {
-        let metadata = self.metadata(statement.metadata, if arith.fold().is_some() { &[REDUCTION_SIZE] } else { &[] });
+        let metadata =
+            self.metadata(statement.metadata, if arith.fold().is_some() { &[REDUCTION_SIZE] } else { &[] });
         let (target, operands) = (self.target(statement), self.operands(statement, arith.name(), count)?);
         let (ty, name) = (operands[0].ty?, self.syntax.text(target.name()?));
         if !arith.accepts(ty) {
-            let remedy = if ty.is_int() { "`convert` to a float or fixed-point type first" } else { "`bitcast` to an integer first" };
-            return self.error(Code::Type, site, format!("`{}` has no meaning on `{ty}`", arith.name()), remedy);
+            let remedy = if ty.is_int() {
+                "`convert` to a float or fixed-point type first"
+            } else {
+                "`bitcast` to an integer first"
+            };
+            return self.error(
+                Code::Type,
+                site,
+                format!("`{}` has no meaning on `{ty}`", arith.name()),
+                remedy,
+            );
         }
         let size = metadata?.first(REDUCTION_SIZE);
         // The paper writes an accumulator as `@total = add T %x, %total`.
         let is_global = name.starts_with('@');
         let is_total = |operand: &Term| {
-            operand.name().map(|other| self.syntax.text(other)).is_some_and(|other| other == name || (is_global && other[1..] == name[1..]))
+            operand
+                .name()
+                .map(|other| self.syntax.text(other))
+                .is_some_and(|other| other == name || (is_global && other[1..] == name[1..]))
         };
         let slots = match (arith.fold(), operands.iter().rposition(is_total)) {
             (Some(fold), Some(total)) if size.is_some() || is_global => {
@@ -90,7 +122,12 @@ impl<'a> Checker<'a> {
             }
             _ if size.is_some() => {
                 let remedy = format!("write `{ty} {name} = {} {ty} %stream, {name}, ...`", arith.name());
-                return self.error(Code::Operands, statement.site, "a reduction must have its own result as an operand", remedy);
+                return self.error(
+                    Code::Operands,
+                    statement.site,
+                    "a reduction must have its own result as an operand",
+                    remedy,
+                );
             }
             _ if matches!(arith, Arith::Shl | Arith::Shr) && !ty.is_int() => {
                 let count = self.integer(&operands[1], Type::unsigned(32), "a shift count");
@@ -113,15 +150,28 @@ impl<'a> Checker<'a> {
     }
 
     fn convert(&mut self, statement: &Statement, op: &str) -> Option<()> {
-        let metadata = self.metadata(statement.metadata, if op == "convert" { &[NEAREST, SATURATE] } else { &[] });
+        let metadata =
+            self.metadata(statement.metadata, if op == "convert" { &[NEAREST, SATURATE] } else { &[] });
         let [source] = self.operands(statement, op, 1)? else { return None };
         let slot = self.value(source, None);
         let (from, to, metadata) = (source.ty?, self.declared_type(statement)?, metadata?);
         if op == "bitcast" && from.bits() != to.bits() {
-            let message = format!("`{from}` has {}, but `{to}` has {}", counted(from.bits() as usize, "bit"), to.bits());
-            return self.error(Code::Type, statement.site, message, "`bitcast` keeps the width; `convert` changes it");
+            let message = format!(
+                "`{from}` has {}, but `{to}` has {}",
+                counted(from.bits() as usize, "bit"),
+                to.bits()
+            );
+            return self.error(
+                Code::Type,
+                statement.site,
+                message,
+                "`bitcast` keeps the width; `convert` changes it",
+            );
         }
-        let conversion = Conversion { nearest: metadata.get(NEAREST).is_some(), saturate: metadata.get(SATURATE).is_some() };
+        let conversion = Conversion {
+            nearest: metadata.get(NEAREST).is_some(),
+            saturate: metadata.get(SATURATE).is_some(),
+        };
         let arith = if op == "convert" { Arith::Convert(conversion) } else { Arith::Bitcast };
         self.define(self.target(statement), What::Arith(arith), to, [slot])
     }
@@ -163,6 +213,11 @@ impl<'a> Checker<'a> {
         if ty.is_int() {
             return Some(());
         }
-        self.error(Code::Type, site, format!("{what} must be an integer, not `{ty}`"), "use a type such as `i32`")
+        self.error(
+            Code::Type,
+            site,
+            format!("{what} must be an integer, not `{ty}`"),
+            "use a type such as `i32`",
+        )
     }
 }

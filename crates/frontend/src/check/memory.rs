@@ -54,9 +54,16 @@ impl Checker<'_> {
         }
         let size = if is_memory { self.size(shape, "a memory's size").map(Some) } else { Some(None) };
         let Some((size, ty)) = size.zip(shape.ty) else { return };
-        let array = Array { name: self.syntax.text(name)[1..].into(), ty, size, origin: Origin(self.statement) };
+        let array =
+            Array { name: self.syntax.text(name)[1..].into(), ty, size, origin: Origin(self.statement) };
         self.memories.by_name.insert(name, self.memories.declared.len());
-        self.memories.declared.push(Memory { name, array, stored: None, accesses: Default::default(), is_mentioned: false });
+        self.memories.declared.push(Memory {
+            name,
+            array,
+            stored: None,
+            accesses: Default::default(),
+            is_mentioned: false,
+        });
     }
 
     pub(super) fn store(&mut self, statement: &Statement) -> Option<()> {
@@ -67,7 +74,9 @@ impl Checker<'_> {
             let (text, ty) = (self.syntax.text(name), binding.ty?);
             let remedy = match binding.is_memory {
                 true => "write a memory with `streamwrite`".into(),
-                false => format!("`store` only fixes a scalar from `alloca`; to assign, write `{ty} {text} = load {ty} ...`"),
+                false => format!(
+                    "`store` only fixes a scalar from `alloca`; to assign, write `{ty} {text} = load {ty} ...`"
+                ),
             };
             return self.error(Code::Memory, statement.site, format!("cannot store to `{text}`"), remedy);
         };
@@ -88,7 +97,12 @@ impl Checker<'_> {
         let written = if writes { self.value(value, None) } else { None };
         if !self.binding(name, pointer.site)?.is_memory {
             let message = format!("`{}` is not a memory", self.syntax.text(name));
-            return self.error(Code::Memory, pointer.site, message, "declare one in `@main` with `alloca [N x T]`");
+            return self.error(
+                Code::Memory,
+                pointer.site,
+                message,
+                "declare one in `@main` with `alloca [N x T]`",
+            );
         }
         let index = *self.memories.by_name.get(&name)?;
         self.memories.declared[index].is_mentioned = true;
@@ -106,7 +120,9 @@ impl Checker<'_> {
             named.name().filter(|_| self.is_assigned_by(named))?.0
         };
         let access = Access { stream, slot, sized: metadata.get(SIZE).is_some(), site: statement.site };
-        if let Some(conflict) = conflict(&self.memories.declared[index].accesses[usize::from(writes)], &access, writes) {
+        if let Some(conflict) =
+            conflict(&self.memories.declared[index].accesses[usize::from(writes)], &access, writes)
+        {
             self.body.diagnostics.push(conflict);
             return None;
         }
@@ -116,7 +132,9 @@ impl Checker<'_> {
 
     fn addressing(&mut self, metadata: &Metadata<'_>, ty: Type, size: u32, site: Site) -> Option<Stream> {
         let last = i64::from(size) - 1;
-        let start = metadata.first(START).map_or(Some(0), |term| self.whole(term, "an address in this memory", 0..=last));
+        let start = metadata
+            .first(START)
+            .map_or(Some(0), |term| self.whole(term, "an address in this memory", 0..=last));
         let strides = -i64::from(i32::MAX)..=i32::MAX.into();
         let stride = metadata.first(STRIDE).map_or(Some(1), |term| self.whole(term, "a stride", strides));
         let (start, stride) = (start?, stride?);
@@ -128,34 +146,66 @@ impl Checker<'_> {
         let length = match metadata.first(SIZE) {
             None => Length::finite(room.map_or(size, |room| room as u32)),
             Some(term) if term.atom == Atom::Endless && (start, stride) != (0, 1) => {
-                return self.error(Code::Memory, site, "an endless stream has no addresses", "remove `saddr` and `stride`");
+                return self.error(
+                    Code::Memory,
+                    site,
+                    "an endless stream has no addresses",
+                    "remove `saddr` and `stride`",
+                );
             }
             Some(term) if term.atom == Atom::Endless => Length::ENDLESS,
             Some(term) => {
                 let count = self.size(term, "a stream's size")?;
                 if let Some(room) = room.filter(|&room| room < count.into()) {
                     let message = format!("{count} elements run past the end of a memory of {size}");
-                    return self.error(Code::Memory, term.site, message, format!("with this start and stride, {room} fit"));
+                    return self.error(
+                        Code::Memory,
+                        term.site,
+                        message,
+                        format!("with this start and stride, {room} fit"),
+                    );
                 }
                 Length::finite(count)
             }
         };
-        Some(Stream { name: String::new(), ty, array: 0, start: start as u32, stride, length, origin: Origin(self.statement) })
+        Some(Stream {
+            name: String::new(),
+            ty,
+            array: 0,
+            start: start as u32,
+            stride,
+            length,
+            origin: Origin(self.statement),
+        })
     }
 
     /// Builds the interface, in order of declaration, now that every use is known.
     pub(super) fn finish_memories(&mut self) {
-        for Memory { name, array, stored, accesses, is_mentioned } in std::mem::take(&mut self.memories.declared) {
+        for Memory { name, array, stored, accesses, is_mentioned } in
+            std::mem::take(&mut self.memories.declared)
+        {
             self.statement = array.origin.0;
-            let (site, binding) = (self.syntax.statements[self.statement as usize].site, self.names[name.index()]);
+            let (site, binding) =
+                (self.syntax.statements[self.statement as usize].site, self.names[name.index()]);
             match stored {
                 Some((bits, _)) => self.push_constant(array.ty, bits, name.0),
                 None if array.size.is_some() => {
                     if !is_mentioned && !binding.is_doubtful {
-                        let message = format!("`{}` is neither read nor written, so it is left out", self.syntax.text(name));
-                        self.error::<()>(Code::UnusedMemory, site, message, "add a `streamread` or `streamwrite`, or remove it");
+                        let message = format!(
+                            "`{}` is neither read nor written, so it is left out",
+                            self.syntax.text(name)
+                        );
+                        self.error::<()>(
+                            Code::UnusedMemory,
+                            site,
+                            message,
+                            "add a `streamread` or `streamwrite`, or remove it",
+                        );
                     }
-                    accesses.into_iter().zip([false, true]).for_each(|(streams, writes)| self.connect(&array, streams, writes));
+                    accesses
+                        .into_iter()
+                        .zip([false, true])
+                        .for_each(|(streams, writes)| self.connect(&array, streams, writes));
                 }
                 None if is_mentioned || binding.is_doubtful => {}
                 None if self.syntax.is_main() => {
@@ -164,7 +214,12 @@ impl Checker<'_> {
                 }
                 None => {
                     let remedy = "`store` a constant in it, or declare it in `@main` and pass it here";
-                    self.error::<()>(Code::Memory, site, "only `@main` can declare a run-time scalar", remedy);
+                    self.error::<()>(
+                        Code::Memory,
+                        site,
+                        "only `@main` can declare a run-time scalar",
+                        remedy,
+                    );
                 }
             }
         }
@@ -210,7 +265,10 @@ fn conflict(earlier: &[Access], new: &Access, writes: bool) -> Option<Diagnostic
         let error = if new.stream.length.is_endless() || other.stream.length.is_endless() {
             error("an endless stream cannot share its memory", "use the one stream in both places")
         } else if writes && overlap(&new.stream, &other.stream) {
-            error("two streams write the same element", "give them different addresses, or different memories")
+            error(
+                "two streams write the same element",
+                "give them different addresses, or different memories",
+            )
         } else {
             return None;
         };
@@ -229,7 +287,8 @@ fn overlap(a: &Stream, b: &Stream) -> bool {
     let bezout = a_step.extended_gcd(&b_step);
     let common = a_low + a_step * bezout.x * ((b_low - a_low) / bezout.gcd);
     let low = a_low.max(b_low);
-    (b_low - a_low) % bezout.gcd == 0 && low + (common - low).rem_euclid(a_step.lcm(&b_step)) <= a_high.min(b_high)
+    (b_low - a_low) % bezout.gcd == 0
+        && low + (common - low).rem_euclid(a_step.lcm(&b_step)) <= a_high.min(b_high)
 }
 
 #[test]
@@ -239,9 +298,16 @@ fn overlap_matches_listing_the_addresses() {
         Stream { name, ty: Type::BIT, array: 0, start, stride, length, origin: Origin::NONE }
     };
     let shapes = (20..26).flat_map(|start| [-4, -1, 2, 3, 6].map(|stride| (start, stride)));
-    let streams: Vec<Stream> = shapes.flat_map(|(start, stride)| [1, 2, 5].map(|count| stream(start, stride, count))).collect();
-    let addresses = |stream: &Stream| (0..stream.length.elements(0) as usize).map(|k| stream.address(k)).collect::<Vec<_>>();
+    let streams: Vec<Stream> =
+        shapes.flat_map(|(start, stride)| [1, 2, 5].map(|count| stream(start, stride, count))).collect();
+    let addresses = |stream: &Stream| {
+        (0..stream.length.elements(0) as usize).map(|k| stream.address(k)).collect::<Vec<_>>()
+    };
     for (a, b) in streams.iter().flat_map(|a| streams.iter().map(move |b| (a, b))) {
-        assert_eq!(overlap(a, b), addresses(a).iter().any(|address| addresses(b).contains(address)), "{a:?} {b:?}");
+        assert_eq!(
+            overlap(a, b),
+            addresses(a).iter().any(|address| addresses(b).contains(address)),
+            "{a:?} {b:?}"
+        );
     }
 }

@@ -48,20 +48,42 @@ impl<'a> Checker<'a> {
             }
         }
         if let Some(values) = found.get(RESOURCES).filter(|_| sound) {
-            let [luts, ffs, bram_bits, dsps] = [0, 1, 2, 3].map(|nth| self.whole(&values[nth], "a count", 0..=i64::MAX));
-            let stated = Resources { luts: luts? as u64, ffs: ffs? as u64, bram_bits: bram_bits? as u64, dsps: dsps? as u64 };
+            let [luts, ffs, bram_bits, dsps] =
+                [0, 1, 2, 3].map(|nth| self.whole(&values[nth], "a count", 0..=i64::MAX));
+            let stated = Resources {
+                luts: luts? as u64,
+                ffs: ffs? as u64,
+                bram_bits: bram_bits? as u64,
+                dsps: dsps? as u64,
+            };
             self.body.resources = Resources::sum(self.body.resources, Some(stated));
         }
         sound.then_some(found)
     }
 
-    fn entry(&mut self, key: &str, values: &[Term], site: Site, allowed: &[Key], earlier: &Metadata) -> Option<()> {
+    fn entry(
+        &mut self,
+        key: &str,
+        values: &[Term],
+        site: Site,
+        allowed: &[Key],
+        earlier: &Metadata,
+    ) -> Option<()> {
         let Some(&(_, count)) = allowed.iter().chain([&RESOURCES]).find(|known| known.0 == key) else {
             let keys = allowed.iter().map(|known| known.0).filter(|key| !key.is_empty());
             let listed: Vec<String> = keys.clone().map(|key| format!("`!{key}`")).collect();
-            let otherwise = if listed.is_empty() { "remove it".into() } else { format!("it takes {}", listed.join(", ")) };
+            let otherwise = if listed.is_empty() {
+                "remove it".into()
+            } else {
+                format!("it takes {}", listed.join(", "))
+            };
             let what = if key.is_empty() { "a value with no key".into() } else { format!("`!{key}`") };
-            return self.error(Code::Metadata, site, format!("this statement does not take {what}"), nearest(key, keys, &otherwise));
+            return self.error(
+                Code::Metadata,
+                site,
+                format!("this statement does not take {what}"),
+                nearest(key, keys, &otherwise),
+            );
         };
         if earlier.0.iter().any(|entry| entry.0 == key) {
             return self.error(Code::Metadata, site, format!("`!{key}` is given twice"), "remove one");

@@ -79,13 +79,25 @@ impl<'a> Checker<'a> {
         self.body.is_combinational = syntax.kind == Some(Kind::Comb);
         self.metadata(syntax.metadata, &[]);
         if syntax.is_main() && (syntax.kind.is_some() || !parameters.is_empty()) {
-            self.error::<()>(Code::Main, syntax.site, "`@main` takes no parameters and no kind", "write `define void @main() {`");
+            self.error::<()>(
+                Code::Main,
+                syntax.site,
+                "`@main` takes no parameters and no kind",
+                "write `define void @main() {`",
+            );
         }
         for (term, name) in parameters.iter().filter_map(|term| Some((term, term.name()?))) {
             self.body.parameters.push(name.0);
             match self.names[name.index()].site {
                 Some(first) => self.duplicate(name, term.site, first),
-                None => self.names[name.index()] = Binding { site: Some(term.site), ty: term.ty, is_parameter: true, ..Binding::default() },
+                None => {
+                    self.names[name.index()] = Binding {
+                        site: Some(term.site),
+                        ty: term.ty,
+                        is_parameter: true,
+                        ..Binding::default()
+                    }
+                }
             }
         }
         syntax.doubtful.iter().for_each(|name| self.names[name.index()].is_doubtful = true);
@@ -98,10 +110,13 @@ impl<'a> Checker<'a> {
         }
         match statement.form {
             Form::Call(callee, ..) => {
-                let parameters = self.parameters(callee).filter(|parameters| parameters.len() == operands.len());
+                let parameters =
+                    self.parameters(callee).filter(|parameters| parameters.len() == operands.len());
                 for (nth, (argument, name)) in operands.iter().map(|term| (term, term.name())).enumerate() {
                     match (parameters.map(|parameters| &parameters[nth]), name) {
-                        (Some(Parameter { direction: Direction::Out, ty, .. }), _) => self.assign(argument, argument.ty.or(*ty)),
+                        (Some(Parameter { direction: Direction::Out, ty, .. }), _) => {
+                            self.assign(argument, argument.ty.or(*ty))
+                        }
                         (Some(Parameter { direction: Direction::In, .. }), _) | (_, None) => {}
                         (_, Some(name)) => self.names[name.index()].is_doubtful = true,
                     }
@@ -157,7 +172,12 @@ impl<'a> Checker<'a> {
             Form::Read | Form::Write => self.access(statement),
             Form::Store => self.store(statement),
             Form::Call(callee, site, kind) => self.call(statement, callee, site, kind),
-            Form::Declare => self.error(Code::Memory, statement.site, "this declaration is inside a function", "move it to `launch()`"),
+            Form::Declare => self.error(
+                Code::Memory,
+                statement.site,
+                "this declaration is inside a function",
+                "move it to `launch()`",
+            ),
         };
     }
 
@@ -169,23 +189,47 @@ impl<'a> Checker<'a> {
         let (name, arguments) = (self.syntax.text(callee), self.syntax.terms(statement.operands));
         self.metadata(statement.metadata, &[]);
         let parameters = match &self.callees[&callee] {
-            _ if name == crate::syntax::MAIN => return self.error(Code::Call, site, "`@main` is called", "only `launch()` calls `@main`"),
+            _ if name == crate::syntax::MAIN => {
+                return self.error(Code::Call, site, "`@main` is called", "only `launch()` calls `@main`");
+            }
             Callee::Known(parameters) => parameters,
             Callee::Unknown => return None,
-            Callee::Missing { remedy } => return self.error(Code::UnknownName, site, format!("there is no function `{name}`"), remedy),
+            Callee::Missing { remedy } => {
+                return self.error(Code::UnknownName, site, format!("there is no function `{name}`"), remedy);
+            }
             Callee::Recursive => {
-                let remedy = "hardware cannot recurse; to use earlier results, read them with a negative `offstream`";
-                return self.error(Code::Call, site, format!("calling `{name}` leads back to this function"), remedy);
+                let remedy =
+                    "hardware cannot recurse; to use earlier results, read them with a negative `offstream`";
+                return self.error(
+                    Code::Call,
+                    site,
+                    format!("calling `{name}` leads back to this function"),
+                    remedy,
+                );
             }
         };
         if parameters.len() != arguments.len() {
-            let message = format!("`{name}` takes {}, not {}", counted(parameters.len(), "argument"), arguments.len());
+            let message =
+                format!("`{name}` takes {}, not {}", counted(parameters.len(), "argument"), arguments.len());
             let names: Vec<&str> = parameters.iter().map(|parameter| &parameter.name[..]).collect();
-            return self.error(Code::Call, site, message, format!("its parameters are ({})", names.join(", ")));
+            return self.error(
+                Code::Call,
+                site,
+                message,
+                format!("its parameters are ({})", names.join(", ")),
+            );
         }
-        let slots: Vec<_> = arguments.iter().zip(parameters).map(|(term, parameter)| self.argument(term, parameter, name)).collect();
+        let slots: Vec<_> = arguments
+            .iter()
+            .zip(parameters)
+            .map(|(term, parameter)| self.argument(term, parameter, name))
+            .collect();
         let arguments = self.push_arguments(slots)?;
-        self.body.calls.push(Call { callee: name.into(), is_combinational: kind == Some(Kind::Comb), arguments });
+        self.body.calls.push(Call {
+            callee: name.into(),
+            is_combinational: kind == Some(Kind::Comb),
+            arguments,
+        });
         Some(())
     }
 
@@ -195,7 +239,12 @@ impl<'a> Checker<'a> {
             && written != *wanted
         {
             let message = format!("`{name}` of `{callee}` is `{wanted}`, but this argument is `{written}`");
-            return self.error(Code::Type, term.site, message, "arguments go by position, and nothing converts implicitly");
+            return self.error(
+                Code::Type,
+                term.site,
+                message,
+                "arguments go by position, and nothing converts implicitly",
+            );
         }
         match (direction, term.name()) {
             (Direction::Out, Some(name)) => self.is_assigned_by(term).then_some(name.0),
@@ -231,22 +280,35 @@ impl<'a> Checker<'a> {
         let (binding, syntax) = (self.names[name.index()], self.syntax);
         if binding.site.is_none() && !binding.is_doubtful && !syntax.broken_header {
             let limit = if self.body.diagnostics.len() < MAX_SUGGESTIONS { usize::MAX } else { 0 };
-            let defined = syntax.symbols.all().take(limit).filter(|known| self.names[known.index()].site.is_some());
+            let defined =
+                syntax.symbols.all().take(limit).filter(|known| self.names[known.index()].site.is_some());
             let otherwise = "assign it, get it from a call, or make it a parameter";
             let remedy = nearest(syntax.text(name), defined.map(|known| syntax.text(known)), otherwise);
-            return self.error(Code::UnknownName, site, format!("`{}` is not defined", syntax.text(name)), remedy);
+            return self.error(
+                Code::UnknownName,
+                site,
+                format!("`{}` is not defined", syntax.text(name)),
+                remedy,
+            );
         }
         binding.site.map(|_| binding)
     }
 
     fn check_type(&mut self, name: Symbol, site: Site, used_as: Option<Type>) -> Option<()> {
         let binding = self.names[name.index()];
-        let Some((actual, used_as)) = binding.ty.zip(used_as).filter(|(actual, used_as)| actual != used_as) else {
+        let Some((actual, used_as)) = binding.ty.zip(used_as).filter(|(actual, used_as)| actual != used_as)
+        else {
             return Some(());
         };
         let text = self.syntax.text(name);
-        let remedy = format!("write `{actual}`, or convert it first: `{used_as} %new = convert {actual} {text}`");
-        let error = Diagnostic::new(Code::Type, site, format!("`{text}` is `{actual}`, but is used as `{used_as}`"), remedy);
+        let remedy =
+            format!("write `{actual}`, or convert it first: `{used_as} %new = convert {actual} {text}`");
+        let error = Diagnostic::new(
+            Code::Type,
+            site,
+            format!("`{text}` is `{actual}`, but is used as `{used_as}`"),
+            remedy,
+        );
         self.body.diagnostics.push(error.with(binding.site?, format!("it is `{actual}` here")));
         None
     }
@@ -255,7 +317,12 @@ impl<'a> Checker<'a> {
         match term.atom {
             Atom::Number(position) => Some(&self.syntax.numbers[position as usize]),
             Atom::Invalid => None,
-            _ => self.error(Code::Constant, term.site, "this must be a constant", "write a number, or an expression of macros"),
+            _ => self.error(
+                Code::Constant,
+                term.site,
+                "this must be a constant",
+                "write a number, or an expression of macros",
+            ),
         }
     }
 
@@ -264,9 +331,12 @@ impl<'a> Checker<'a> {
         let number = self.number(term)?;
         match number.round(ty) {
             Rounded::InRange(bits) => Some(bits),
-            Rounded::NotWhole => {
-                self.error(Code::Constant, term.site, format!("{number} is not whole, as `{ty}` needs"), "`/` in a constant is exact")
-            }
+            Rounded::NotWhole => self.error(
+                Code::Constant,
+                term.site,
+                format!("{number} is not whole, as `{ty}` needs"),
+                "`/` in a constant is exact",
+            ),
             Rounded::OutOfRange(bits) if ty.is_int() => {
                 let (low, high) = (Type::signed(ty.bits()).lowest(), Type::unsigned(ty.bits()).highest());
                 if number.whole().is_some_and(|whole| (&low..=&high).contains(&whole)) {
@@ -276,7 +346,8 @@ impl<'a> Checker<'a> {
                 self.error(Code::Constant, term.site, format!("this constant does not fit `{ty}`"), remedy)
             }
             Rounded::OutOfRange(bits) => {
-                let outcome = Number::from_bits(ty, &bits).map_or("infinite".into(), |wrapped| wrapped.to_string());
+                let outcome =
+                    Number::from_bits(ty, &bits).map_or("infinite".into(), |wrapped| wrapped.to_string());
                 let message = format!("this constant is too large for `{ty}`, and becomes {outcome}");
                 self.error::<()>(Code::Overflow, term.site, message, "use a type with more range");
                 Some(bits)
@@ -301,12 +372,19 @@ impl<'a> Checker<'a> {
     }
 
     fn push_arguments(&mut self, slots: impl IntoIterator<Item = Option<Slot>>) -> Option<Range<u32>> {
-        let (start, slots) = (self.body.arguments.len() as u32, slots.into_iter().collect::<Option<SmallVec<[_; 4]>>>()?);
+        let (start, slots) =
+            (self.body.arguments.len() as u32, slots.into_iter().collect::<Option<SmallVec<[_; 4]>>>()?);
         self.body.arguments.extend(slots);
         Some(start..self.body.arguments.len() as u32)
     }
 
-    fn push(&mut self, what: What, ty: Type, target: Slot, arguments: impl IntoIterator<Item = Option<Slot>>) -> Option<()> {
+    fn push(
+        &mut self,
+        what: What,
+        ty: Type,
+        target: Slot,
+        arguments: impl IntoIterator<Item = Option<Slot>>,
+    ) -> Option<()> {
         let arguments = self.push_arguments(arguments)?;
         self.body.instructions.push(Instruction { what, ty, target, arguments, statement: self.statement });
         Some(())
@@ -326,13 +404,24 @@ impl<'a> Checker<'a> {
         let target = self.target(statement);
         let ty = self.result_type(statement, target);
         if ty.is_none() && !self.syntax.has_unknown_type {
-            return self.error(Code::Type, target.site, "this result has no type", "write its type before its name");
+            return self.error(
+                Code::Type,
+                target.site,
+                "this result has no type",
+                "write its type before its name",
+            );
         }
         ty
     }
 
     /// Defines `target` as the result of `what`, which has type `ty`.
-    fn define(&mut self, target: &Term, what: What, ty: Type, arguments: impl IntoIterator<Item = Option<Slot>>) -> Option<()> {
+    fn define(
+        &mut self,
+        target: &Term,
+        what: What,
+        ty: Type,
+        arguments: impl IntoIterator<Item = Option<Slot>>,
+    ) -> Option<()> {
         let name = target.name().filter(|_| self.is_assigned_by(target))?;
         match target.ty.or(self.names[name.index()].ty) {
             Some(declared) if declared != ty => {
@@ -346,11 +435,18 @@ impl<'a> Checker<'a> {
 
     fn duplicate(&mut self, name: Symbol, site: Site, first: Site) {
         let message = format!("`{}` is defined twice", self.syntax.text(name));
-        let error = Diagnostic::new(Code::Duplicate, site, message, "each name is defined once; rename one of them");
+        let error =
+            Diagnostic::new(Code::Duplicate, site, message, "each name is defined once; rename one of them");
         self.body.diagnostics.push(error.with(first, "first defined here"));
     }
 
-    fn error<T>(&mut self, code: Code, site: Site, message: impl Into<String>, remedy: impl Into<String>) -> Option<T> {
+    fn error<T>(
+        &mut self,
+        code: Code,
+        site: Site,
+        message: impl Into<String>,
+        remedy: impl Into<String>,
+    ) -> Option<T> {
         self.body.diagnostics.push(Diagnostic::new(code, site, message, remedy));
         None
     }

@@ -32,7 +32,9 @@ impl Checker<'_> {
     pub(super) fn replicate(&mut self, statement: &Statement, what: fn(u32) -> What) -> Option<()> {
         let metadata = self.metadata(statement.metadata, &[UNKEYED]);
         let (ty, stream) = self.same_typed_stream(statement)?;
-        let Some(count) = metadata?.first(UNKEYED) else { return self.missing(statement.site, "the count", "!4") };
+        let Some(count) = metadata?.first(UNKEYED) else {
+            return self.missing(statement.site, "the count", "!4");
+        };
         let count = self.size(count, "a count")?;
         self.define(self.target(statement), what(count), ty, [stream])
     }
@@ -59,7 +61,12 @@ impl Checker<'_> {
         let (first, _) = self.constant(low, ty).zip(self.constant(high, ty))?;
         let steps = self.number(high)?.plus(&self.number(low)?.clone().negated()).ok();
         let Some(last) = steps.as_ref().and_then(Number::whole).filter(|&last| *last >= Int::ZERO) else {
-            return self.error(Code::Constant, high.site, "the range does not count up in whole steps", "write its lowest value first");
+            return self.error(
+                Code::Constant,
+                high.site,
+                "the range does not count up in whole steps",
+                "write its lowest value first",
+            );
         };
         if let Some(outer) = metadata.first(NEST_UNDER) {
             self.counter_name(outer);
@@ -67,13 +74,23 @@ impl Checker<'_> {
         let inner = metadata.first(NEST_OVER).or(self.nested_under.get(&target.name()?)).copied();
         let arguments = [guide, Some(self.constant_slot(ty, first))];
         let inner = inner.map(|inner| self.counter_name(&inner));
-        self.define(target, What::Index { last: last.try_into().unwrap_or(u64::MAX) }, ty, arguments.into_iter().chain(inner))
+        self.define(
+            target,
+            What::Index { last: last.try_into().unwrap_or(u64::MAX) },
+            ty,
+            arguments.into_iter().chain(inner),
+        )
     }
 
     fn counter_name(&mut self, term: &Term) -> Option<Slot> {
         match term.name() {
             Some(_) => self.value(term, None),
-            None => self.error(Code::Metadata, term.site, "this must name a counter", "write the name of an `autoindex`, like `!%j`"),
+            None => self.error(
+                Code::Metadata,
+                term.site,
+                "this must name a counter",
+                "write the name of an `autoindex`, like `!%j`",
+            ),
         }
     }
 
@@ -95,12 +112,17 @@ impl Checker<'_> {
 
     pub(super) fn split(&mut self, statement: &Statement) -> Option<()> {
         self.metadata(statement.metadata, &[]);
-        let (targets, [stream, shape]) = (self.syntax.terms(statement.targets), self.syntax.terms(statement.operands)) else {
+        let (targets, [stream, shape]) =
+            (self.syntax.terms(statement.targets), self.syntax.terms(statement.operands))
+        else {
             return None;
         };
         let (ty, lanes) = (shape.ty?, self.lanes(shape, targets.len()));
         let (stream, lanes) = (self.typed(stream, ty), lanes?);
-        targets.iter().zip(0..).try_for_each(|(target, lane)| self.define(target, What::Split { lanes, lane }, ty, [stream]))
+        targets
+            .iter()
+            .zip(0..)
+            .try_for_each(|(target, lane)| self.define(target, What::Split { lanes, lane }, ty, [stream]))
     }
 
     pub(super) fn merge(&mut self, statement: &Statement) -> Option<()> {
@@ -110,7 +132,12 @@ impl Checker<'_> {
         let slots: Vec<_> = lanes.iter().map(|lane| self.typed(lane, ty)).collect();
         self.lanes(shape, lanes.len())?;
         if result.ty? != ty {
-            return self.error(Code::Type, result.site, format!("lanes of `{ty}` merge into `{ty}`"), format!("write `to {ty}`"));
+            return self.error(
+                Code::Type,
+                result.site,
+                format!("lanes of `{ty}` merge into `{ty}`"),
+                format!("write `to {ty}`"),
+            );
         }
         self.define(self.target(statement), What::Merge, ty, slots)
     }

@@ -43,16 +43,23 @@ impl<'a> Lowering<'a> {
         for node in &knot.nodes {
             let is_table = |nth| nth == 0 && node.instruction.what == What::Lookup;
             let is_nested = |nth| nth == 2 && matches!(node.instruction.what, What::Index { .. });
-            for (nth, argument) in node.arguments().enumerate().filter(|(_, argument)| knot.values.binary_search(argument).is_err()) {
+            for (nth, argument) in node
+                .arguments()
+                .enumerate()
+                .filter(|(_, argument)| knot.values.binary_search(argument).is_err())
+            {
                 let stream = self.lowered[argument.position()]?;
                 outside.extend((!is_table(nth) && !is_nested(nth)).then_some(stream));
             }
         }
-        let Some(guide) = self.longest(outside.iter().copied()).filter(|guide| guide.stretch != Stretch::Scalar) else {
+        let Some(guide) =
+            self.longest(outside.iter().copied()).filter(|guide| guide.stretch != Stretch::Scalar)
+        else {
             let remedy = "make it depend on a stream, if only on an `autoindex` of one";
             return self.error(Code::Length, "nothing gives this recurrence a length", remedy);
         };
-        let (length, stretch) = (self.builder.length(guide.value), outside.iter().map(|stream| stream.stretch).min()?);
+        let (length, stretch) =
+            (self.builder.length(guide.value), outside.iter().map(|stream| stream.stretch).min()?);
         let mut open = Vec::new();
         for &member in order {
             let (id, node) = (knot.values[member], self.inlined.node(knot.values[member])?);
@@ -109,8 +116,14 @@ impl Knot<'_> {
             _ => true,
         };
         if let Some(member) = self.on_cycles(&ever, |_| false).find(is_out_of_step) {
-            let remedy = "a recurrence may hold only element-wise operations, `lookup` indices and negative offsets";
-            return Err(self.show(member, |_| false, "looks ahead or changes the rate inside a recurrence", remedy));
+            let remedy =
+                "a recurrence may hold only element-wise operations, `lookup` indices and negative offsets";
+            return Err(self.show(
+                member,
+                |_| false,
+                "looks ahead or changes the rate inside a recurrence",
+                remedy,
+            ));
         }
         Ok(now.values().iter().map(|member| member.position()).collect())
     }
@@ -118,18 +131,33 @@ impl Knot<'_> {
     /// The components that remain if the members that `is_cut` picks need nothing.
     fn components(&self, is_cut: impl Fn(usize) -> bool) -> Components {
         Components::search(self.nodes.len(), (0..self.nodes.len()).map(Value::at), |member, nth| {
-            self.needs[member.position()].get(nth).filter(|_| !is_cut(member.position())).copied().map(Value::at)
+            self.needs[member.position()]
+                .get(nth)
+                .filter(|_| !is_cut(member.position()))
+                .copied()
+                .map(Value::at)
         })
     }
 
-    fn on_cycles(&self, components: &Components, is_cut: impl Fn(usize) -> bool) -> impl Iterator<Item = usize> {
+    fn on_cycles(
+        &self,
+        components: &Components,
+        is_cut: impl Fn(usize) -> bool,
+    ) -> impl Iterator<Item = usize> {
         let loops_alone = move |member: usize| !is_cut(member) && self.needs[member].contains(&member);
-        let cyclic = components.iter().filter(move |members| members.len() > 1 || loops_alone(members[0].position()));
+        let cyclic =
+            components.iter().filter(move |members| members.len() > 1 || loops_alone(members[0].position()));
         cyclic.flatten().map(|member| member.position())
     }
 
     /// An error that walks a shortest cycle through `start`.
-    fn show(&self, start: usize, is_cut: impl Fn(usize) -> bool, fault: &str, remedy: &str) -> Diagnostic<Origin> {
+    fn show(
+        &self,
+        start: usize,
+        is_cut: impl Fn(usize) -> bool,
+        fault: &str,
+        remedy: &str,
+    ) -> Diagnostic<Origin> {
         let (mut needed_by, mut queue) = (FxHashMap::default(), VecDeque::from([start]));
         while let Some(member) = queue.pop_front().filter(|_| !needed_by.contains_key(&start)) {
             for &needed in self.needs[member].iter().filter(|_| !is_cut(member)) {
@@ -139,14 +167,18 @@ impl Knot<'_> {
                 });
             }
         }
-        let rest: Vec<usize> = std::iter::successors(Some(needed_by[&start]), |member| Some(needed_by[member]))
-            .take_while(|&member| member != start)
-            .collect();
+        let rest: Vec<usize> =
+            std::iter::successors(Some(needed_by[&start]), |member| Some(needed_by[member]))
+                .take_while(|&member| member != start)
+                .collect();
         let name = |member: usize| self.nodes[member].name().unwrap_or("a value");
-        let mut path: Vec<&str> = [start].iter().chain(rest.iter().take(MAX_SHOWN)).map(|&member| name(member)).collect();
+        let mut path: Vec<&str> =
+            [start].iter().chain(rest.iter().take(MAX_SHOWN)).map(|&member| name(member)).collect();
         path.extend((rest.len() > MAX_SHOWN).then_some("..."));
         let message = format!("`{}` {fault}: {} -> {0}", name(start), path.join(" -> "));
         let error = Diagnostic::new(Code::Cycle, self.nodes[start].origin, message, remedy);
-        rest.iter().take(MAX_SHOWN).fold(error, |error, &member| error.with(self.nodes[member].origin, "on the cycle"))
+        rest.iter()
+            .take(MAX_SHOWN)
+            .fold(error, |error, &member| error.with(self.nodes[member].origin, "on the cycle"))
     }
 }

@@ -54,12 +54,16 @@ pub struct Node<'a> {
 impl<'a> Inlined<'a> {
     /// `None` if the result would pass [`MAX_SIZE`].
     pub fn new(functions: &'a [Checked<'a>], graph: &CallGraph) -> Option<Inlined<'a>> {
-        let callees = |function: usize| functions[function].body.calls.iter().map(|call| (call, graph.by_name[&call.callee]));
+        let callees = |function: usize| {
+            functions[function].body.calls.iter().map(|call| (call, graph.by_name[&call.callee]))
+        };
         let (mut origins, mut sizes) = (vec![0u64; functions.len()], vec![0u64; functions.len()]);
         let mut is_root = vec![true; functions.len()];
         for &function in &graph.order {
             let Checked { syntax, body } = functions[function];
-            let total = |of: &[u64], own: u64| callees(function).fold(own, |sum, (_, callee)| sum.saturating_add(of[callee]));
+            let total = |of: &[u64], own: u64| {
+                callees(function).fold(own, |sum, (_, callee)| sum.saturating_add(of[callee]))
+            };
             origins[function] = total(&origins, syntax.statements.len() as u64);
             sizes[function] = total(&sizes, u64::from(body.slots).max(syntax.statements.len() as u64));
             callees(function).for_each(|(_, callee)| is_root[callee] = false);
@@ -85,7 +89,11 @@ impl<'a> Inlined<'a> {
                 }
                 let value = |&slot: &Slot| inlined.values[(first_slot + slot) as usize];
                 pending.extend(callees(function).rev().map(|(call, callee)| {
-                    (callee, body.arguments(&call.arguments).iter().map(value).collect(), call.is_combinational)
+                    (
+                        callee,
+                        body.arguments(&call.arguments).iter().map(value).collect(),
+                        call.is_combinational,
+                    )
                 }));
             }
         }
@@ -129,11 +137,19 @@ impl<'a> Inlined<'a> {
 impl<'a> Node<'a> {
     pub fn arguments(&self) -> impl ExactSizeIterator<Item = Value> + use<'a> {
         let slots = self.slots;
-        self.function.body.arguments(&self.instruction.arguments).iter().map(move |&slot| slots[slot as usize])
+        self.function
+            .body
+            .arguments(&self.instruction.arguments)
+            .iter()
+            .map(move |&slot| slots[slot as usize])
     }
 
     pub fn argument(&self, nth: usize) -> Option<Value> {
-        self.function.body.arguments(&self.instruction.arguments).get(nth).map(|&slot| self.slots[slot as usize])
+        self.function
+            .body
+            .arguments(&self.instruction.arguments)
+            .get(nth)
+            .map(|&slot| self.slots[slot as usize])
     }
 
     /// The name that the instruction defines, with its sigil. Literals and writes have none.

@@ -24,7 +24,8 @@ impl Lowering<'_> {
     /// Scalars follow the other streams, whatever their own rate.
     pub(super) fn longest(&self, streams: impl Iterator<Item = Stream>) -> Option<Stream> {
         streams.reduce(|best, next| {
-            let (best_length, next_length) = (self.builder.length(best.value), self.builder.length(next.value));
+            let (best_length, next_length) =
+                (self.builder.length(best.value), self.builder.length(next.value));
             let is_better = match (best.stretch == Stretch::Scalar, next.stretch == Stretch::Scalar) {
                 (true, false) => next_length != Length::ONE || best_length.is_uniform(),
                 (false, true) => best_length == Length::ONE && !next_length.is_uniform(),
@@ -61,14 +62,26 @@ impl Lowering<'_> {
     pub(super) fn mismatch(&self, stream: Stream, length: Length, other: &str) -> Diagnostic<Origin> {
         let own = self.builder.length(stream.value);
         let remedy = match length.multiple_of(own) {
-            _ if stream.stretch == Stretch::Scalar => "beside endless streams a scalar changes with each element, so no finite stream can use it".into(),
+            _ if stream.stretch == Stretch::Scalar => {
+                "beside endless streams a scalar changes with each element, so no finite stream can use it"
+                    .into()
+            }
             Some(factor) if own.is_endless() => format!("lengthen it with `repeat %x, !{factor}`"),
-            Some(factor) => format!("lengthen it with `repeat %x, !{factor}` (a a b b) or `tile %x, !{factor}` (a b a b)"),
-            None if own.is_endless() != length.is_endless() => "read a finite stream beside an endless one with `lookup`".into(),
+            Some(factor) => {
+                format!("lengthen it with `repeat %x, !{factor}` (a a b b) or `tile %x, !{factor}` (a b a b)")
+            }
+            None if own.is_endless() != length.is_endless() => {
+                "read a finite stream beside an endless one with `lookup`".into()
+            }
             None => "give both one length; `repeat` and `tile` lengthen a stream by a whole factor".into(),
         };
-        Diagnostic::new(Code::Length, self.builder.origin, format!("a stream with {own} meets {other} with {length}"), remedy)
-            .with(stream.origin, format!("this has {own}"))
+        Diagnostic::new(
+            Code::Length,
+            self.builder.origin,
+            format!("a stream with {own} meets {other} with {length}"),
+            remedy,
+        )
+        .with(stream.origin, format!("this has {own}"))
     }
 
     /// The length of a stream, which something needs in order to `verb` it.
@@ -76,14 +89,22 @@ impl Lowering<'_> {
         if stream.stretch != Stretch::Scalar {
             return Some(self.builder.length(stream.value));
         }
-        self.error(Code::Length, format!("constants and scalars have no length to {verb}"), "use a stream, or a `table`")
+        self.error(
+            Code::Length,
+            format!("constants and scalars have no length to {verb}"),
+            "use a stream, or a `table`",
+        )
     }
 
     pub(super) fn require_finite(&mut self, stream: Stream, participle: &str) -> Option<()> {
         if !self.builder.length(stream.value).is_endless() || stream.stretch == Stretch::Scalar {
             return Some(());
         }
-        self.error(Code::Length, format!("an endless stream cannot be {participle}"), "give the stream a size")
+        self.error(
+            Code::Length,
+            format!("an endless stream cannot be {participle}"),
+            "give the stream a size",
+        )
     }
 
     pub(super) fn shorten(&mut self, stream: Stream, length: Length, divisor: u32) -> Option<Length> {
@@ -92,7 +113,12 @@ impl Lowering<'_> {
         }
         length.over(divisor).or_else(|| {
             let message = format!("a stream with {length} does not divide into groups of {divisor}");
-            let error = Diagnostic::new(Code::Length, self.builder.origin, message, "use a number that divides the length");
+            let error = Diagnostic::new(
+                Code::Length,
+                self.builder.origin,
+                message,
+                "use a number that divides the length",
+            );
             self.diagnostics.push(error.with(stream.origin, format!("this has {length}")));
             None
         })

@@ -100,7 +100,9 @@ impl<'a> Lowering<'a> {
                 stretch = Stretch::Repeats;
                 let value = self.reduce(arguments[0], fold, size, ty)?;
                 let name = node.name().filter(|_| global);
-                self.globals.extend(name.map(|name| (&name[1..], fold, Stream { value, stretch, origin: node.origin })));
+                self.globals.extend(
+                    name.map(|name| (&name[1..], fold, Stream { value, stretch, origin: node.origin })),
+                );
                 value
             }
             What::Repeat(count) => self.lengthen(Op::Repeat(count), count, ty, arguments[0], "repeat")?,
@@ -117,7 +119,11 @@ impl<'a> Lowering<'a> {
             }
             What::Lookup => {
                 // Reading a table that is known at compile time is a function of the index alone.
-                stretch = if self.constant_table(arguments[0].value).is_some() { arguments[1].stretch } else { stretch };
+                stretch = if self.constant_table(arguments[0].value).is_some() {
+                    arguments[1].stretch
+                } else {
+                    stretch
+                };
                 self.length_to(arguments[0], "look into")?;
                 self.require_finite(arguments[0], "held as a table")?;
                 self.lookup(ty, arguments[0].value, arguments[1].value)
@@ -146,16 +152,33 @@ impl<'a> Lowering<'a> {
     pub(super) fn distance(&mut self, by: i64, length: Length) -> Option<i32> {
         let reach = by.unsigned_abs().min(length.count().map_or(u64::MAX, u64::from));
         if reach > MAX_OFFSET {
-            return self.error(Code::Limit, format!("an offset reaches at most {MAX_OFFSET} elements"), "no device has such a buffer");
+            return self.error(
+                Code::Limit,
+                format!("an offset reaches at most {MAX_OFFSET} elements"),
+                "no device has such a buffer",
+            );
         }
         Some(reach as i32 * by.signum() as i32)
     }
 
-    pub(super) fn counter(&mut self, id: Value, node: Node<'a>, length: Length, last: u64, first: Value) -> Option<Value> {
+    pub(super) fn counter(
+        &mut self,
+        id: Value,
+        node: Node<'a>,
+        length: Length,
+        last: u64,
+        first: Value,
+    ) -> Option<Value> {
         let stride = match node.argument(2).map(|inner| self.periods.get(&inner)) {
             None => 1,
             Some(Some(&period)) => period,
-            Some(None) => return self.error(Code::Metadata, "`nestOver` does not name a counter", "name an `autoindex`"),
+            Some(None) => {
+                return self.error(
+                    Code::Metadata,
+                    "`nestOver` does not name a counter",
+                    "name an `autoindex`",
+                );
+            }
         };
         self.periods.insert(id, stride.saturating_mul(last.saturating_add(1)));
         // A finite stream ends before a larger counter could show.
@@ -179,7 +202,11 @@ impl<'a> Lowering<'a> {
     fn reduce(&mut self, stream: Stream, fold: Fold, size: Option<u32>, ty: Type) -> Option<Value> {
         let length = self.length_to(stream, "reduce")?;
         let Some(size) = size.or(length.count()) else {
-            return self.error(Code::Length, "an endless stream has no total", "add `, !tir.reduction.size !N` to reduce each N elements");
+            return self.error(
+                Code::Length,
+                "an endless stream has no total",
+                "add `, !tir.reduction.size !N` to reduce each N elements",
+            );
         };
         let length = self.shorten(stream, length, size)?;
         Some(self.builder.node(Op::Reduce { fold, size }, ty, length, &[stream.value]))
@@ -193,8 +220,10 @@ impl<'a> Lowering<'a> {
     fn constant_table(&self, table: Value) -> Option<Arc<[Int]>> {
         let Op::Table(id) = self.builder.op(table) else { return None };
         let entries = self.builder.table(id);
-        let in_order = self.builder.op(self.builder.operands(table)[0]) == Op::Index { stride: 1, last: entries.len() as u32 - 1 };
-        (in_order && self.builder.length(table).count() == Some(entries.len() as u32)).then(|| entries.clone())
+        let in_order = self.builder.op(self.builder.operands(table)[0])
+            == Op::Index { stride: 1, last: entries.len() as u32 - 1 };
+        (in_order && self.builder.length(table).count() == Some(entries.len() as u32))
+            .then(|| entries.clone())
     }
 
     pub(super) fn lookup(&mut self, ty: Type, table: Value, index: Value) -> Value {
@@ -202,7 +231,8 @@ impl<'a> Lowering<'a> {
             return self.builder.lookup_constant(ty, entries, index);
         }
         // One fixed index gives one element, which repeats wherever it is needed.
-        let length = Some(self.builder.length(index)).filter(|length| !length.is_uniform()).unwrap_or(Length::ONE);
+        let length =
+            Some(self.builder.length(index)).filter(|length| !length.is_uniform()).unwrap_or(Length::ONE);
         let size = self.builder.length(table).elements(0) as u32;
         self.builder.node(Op::Lookup { size }, ty, length, &[table, index])
     }
@@ -212,10 +242,19 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn too_long<T>(&mut self) -> Option<T> {
-        self.error(Code::Limit, format!("a stream has at most {} elements, and no wider ratio of rates", u32::MAX), "use a smaller factor")
+        self.error(
+            Code::Limit,
+            format!("a stream has at most {} elements, and no wider ratio of rates", u32::MAX),
+            "use a smaller factor",
+        )
     }
 
-    pub(super) fn error<T>(&mut self, code: Code, message: impl Into<String>, remedy: impl Into<String>) -> Option<T> {
+    pub(super) fn error<T>(
+        &mut self,
+        code: Code,
+        message: impl Into<String>,
+        remedy: impl Into<String>,
+    ) -> Option<T> {
         self.diagnostics.push(Diagnostic::new(code, self.builder.origin, message, remedy));
         None
     }

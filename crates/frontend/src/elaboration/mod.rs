@@ -37,19 +37,28 @@ pub struct Resources {
 /// Goes as far as earlier errors allow, so that one run reports all that is wrong.
 #[salsa::tracked]
 pub fn elaborate(db: &dyn Db, program: Program) -> Elaborated {
-    let checked = |&function| Checked { syntax: crate::parse::Function::syntax(function, db), body: check(db, function) };
+    let checked = |&function| Checked {
+        syntax: crate::parse::Function::syntax(function, db),
+        body: check(db, function),
+    };
     let functions: Vec<Checked> = functions(db, program).iter().map(checked).collect();
     let Some(inlined) = Inlined::new(&functions, call_graph(db, program)) else {
         let message = format!("with every call inlined, the design has more than {MAX_SIZE} values");
-        let diagnostics = vec![Diagnostic::unplaced(Code::Limit, message, "stream the data through fewer calls")];
+        let diagnostics =
+            vec![Diagnostic::unplaced(Code::Limit, message, "stream the data through fewer calls")];
         return Elaborated { diagnostics, ..Elaborated::default() };
     };
     let main = functions.first().filter(|first| first.syntax.is_main());
-    let mut lowering = Lowering::new(&inlined, main.map(|main| main.body.interface.clone()).unwrap_or_default());
+    let mut lowering =
+        Lowering::new(&inlined, main.map(|main| main.body.interface.clone()).unwrap_or_default());
     let dependency = |value: Value, nth| inlined.node(value)?.argument(nth);
     for component in Components::search(inlined.len(), inlined.defined(), dependency).iter() {
         match *component {
-            [value] if inlined.node(value).is_none_or(|node| node.arguments().all(|other| other != value)) => lowering.lower(value),
+            [value]
+                if inlined.node(value).is_none_or(|node| node.arguments().all(|other| other != value)) =>
+            {
+                lowering.lower(value)
+            }
             _ => lowering.lower_cycle(component),
         }
     }
@@ -58,8 +67,11 @@ pub fn elaborate(db: &dyn Db, program: Program) -> Elaborated {
     let (design, mut diagnostics) = lowering.finish(is_sound);
     // A function that is called many times has its fault in each call.
     let mut seen = FxHashSet::default();
-    let elaborated = Elaborated { design, resources: inlined.resources, calls: inlined.calls, diagnostics: Vec::new() };
-    diagnostics.retain(|diagnostic| seen.insert((diagnostic.code, diagnostic.labels.first().map(|label| elaborated.statement(label.at)))));
+    let elaborated =
+        Elaborated { design, resources: inlined.resources, calls: inlined.calls, diagnostics: Vec::new() };
+    diagnostics.retain(|diagnostic| {
+        seen.insert((diagnostic.code, diagnostic.labels.first().map(|label| elaborated.statement(label.at))))
+    });
     Elaborated { diagnostics, ..elaborated }
 }
 

@@ -117,7 +117,15 @@ impl<'db> Context<'db> {
         }
     }
 
-    pub fn statement(&mut self, form: Form, targets: List, operands: List, metadata: List, start: u32, end: u32) {
+    pub fn statement(
+        &mut self,
+        form: Form,
+        targets: List,
+        operands: List,
+        metadata: List,
+        start: u32,
+        end: u32,
+    ) {
         self.recovering = false;
         if self.in_launch && matches!(form, Form::Call(callee, ..) if self.syntax().text(callee) == MAIN) {
             return;
@@ -183,10 +191,18 @@ impl<'db> Context<'db> {
     fn checked(&mut self, result: Result<Number, NumberError>, span: Span) -> Constant {
         let (code, message, remedy) = match result {
             Ok(number) => return Some(number),
-            Err(NumberError::Malformed) => (Code::Constant, "this is not a number", "write it like `12`, `0xff` or `1.5e-3`"),
-            Err(NumberError::TooLarge) => (Code::Limit, "this constant needs more than 65,536 bits", "use fewer digits"),
-            Err(NumberError::DivisionByZero) => (Code::Constant, "this constant divides by zero", "check the divisor"),
-            Err(NumberError::NotWhole) => (Code::Constant, "this operation needs whole numbers", "`/` is exact: 7/2 is 3.5"),
+            Err(NumberError::Malformed) => {
+                (Code::Constant, "this is not a number", "write it like `12`, `0xff` or `1.5e-3`")
+            }
+            Err(NumberError::TooLarge) => {
+                (Code::Limit, "this constant needs more than 65,536 bits", "use fewer digits")
+            }
+            Err(NumberError::DivisionByZero) => {
+                (Code::Constant, "this constant divides by zero", "check the divisor")
+            }
+            Err(NumberError::NotWhole) => {
+                (Code::Constant, "this operation needs whole numbers", "`/` is exact: 7/2 is 3.5")
+            }
         };
         self.diagnostics.push(Diagnostic::new(code, span, message, remedy));
         None

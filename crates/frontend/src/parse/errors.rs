@@ -35,7 +35,8 @@ pub fn explain(db: &dyn Db, cx: &mut Context<'_>, source: &Preprocessor<'_>) {
         }
         skipped.push(span);
         // The parser may resume in the middle of a bad statement, and stumble over the rest of it.
-        let in_list = matches!(error, ParseError::UnrecognizedToken { token: (_, Token::Comma | Token::Close, _), .. });
+        let in_list =
+            matches!(error, ParseError::UnrecognizedToken { token: (_, Token::Comma | Token::Close, _), .. });
         let is_echo = follows_another && (in_list || !starts_line(span));
         if !is_echo && !source.gave_up {
             let mut diagnostic = unexpected(&error, text);
@@ -45,7 +46,8 @@ pub fn explain(db: &dyn Db, cx: &mut Context<'_>, source: &Preprocessor<'_>) {
             let line = |span| source.map.place(span).line_and_column(db).0;
             if span.start < diagnostic.labels[0].at.start && line(span) != line(diagnostic.labels[0].at) {
                 let first_word = text(span).split_whitespace().next().map_or(0, str::len);
-                diagnostic = diagnostic.with(Span::new(span.start, span.start + first_word as u32), "in what starts here");
+                diagnostic = diagnostic
+                    .with(Span::new(span.start, span.start + first_word as u32), "in what starts here");
             }
             cx.diagnostics.push(diagnostic);
         }
@@ -68,7 +70,9 @@ pub fn unexpected<'a>(error: &SyntaxError<'_>, text: impl Fn(Span) -> &'a str) -
         ParseError::UnrecognizedEof { location, expected } => {
             (Span::new(*location, *location), "end of the file".into(), &expected[..])
         }
-        ParseError::ExtraToken { token: (start, _, end) } => (Span::new(*start, *end), "text".into(), &[][..]),
+        ParseError::ExtraToken { token: (start, _, end) } => {
+            (Span::new(*start, *end), "text".into(), &[][..])
+        }
         ParseError::InvalidToken { location } => (Span::new(*location, *location), "text".into(), &[][..]),
         ParseError::User { error } => match *error {},
     };
@@ -88,7 +92,11 @@ fn describe_expected(terminals: &[String]) -> String {
     let mut wanted = Vec::new();
     for terminal in terminals {
         let words = match terminal.trim_matches('"') {
-            "Name" | "Type" | "Word" | "[" | "<" | "store" | "streamwrite" | "ret" | "}" if has("\"call\"") => continue,
+            "Name" | "Type" | "Word" | "[" | "<" | "store" | "streamwrite" | "ret" | "}"
+                if has("\"call\"") =>
+            {
+                continue;
+            }
             "call" => "the next statement",
             "Word" if has("\"icmp\"") => "an operation such as `add`",
             _ if has("\"icmp\"") => continue,
@@ -123,7 +131,11 @@ fn unknown_word(word: &str, span: Span, expected: Expected, source: &Preprocesso
         }
         Expected::Constant => {
             let otherwise = format!("add `#define {word} ...`, or write `%{word}` for a value");
-            let remedy = nearest(word, SHORT_KEYS.into_iter().chain(["endless"]).chain(source.macro_names()), &otherwise);
+            let remedy = nearest(
+                word,
+                SHORT_KEYS.into_iter().chain(["endless"]).chain(source.macro_names()),
+                &otherwise,
+            );
             Diagnostic::new(Code::UnknownName, span, format!("`{word}` is not defined"), remedy)
         }
     }

@@ -5,7 +5,11 @@ mod errors;
 mod paper;
 mod tokens;
 
-lalrpop_util::lalrpop_mod!(#[allow(clippy::all, unused)] grammar, "/parse/grammar.rs");
+lalrpop_util::lalrpop_mod!(
+    #[allow(clippy::all, unused)]
+    grammar,
+    "/parse/grammar.rs"
+);
 
 use rustc_hash::FxHashMap;
 
@@ -65,7 +69,8 @@ pub(crate) fn parse(db: &dyn Db, program: Program) -> Parsed<'_> {
     let Context { mut units, mut diagnostics, .. } = cx;
     let main = &mut units[MAIN_UNIT];
     let desugaring = paper::desugar(&mut main.syntax);
-    diagnostics.extend(desugaring.iter().map(|error| error.relocate(|site| Some(main.spans[site.0 as usize]))));
+    diagnostics
+        .extend(desugaring.iter().map(|error| error.relocate(|site| Some(main.spans[site.0 as usize]))));
 
     let lost_header = units.iter().any(|unit| unit.syntax.name.is_empty() && unit.syntax.broken_header);
     let lost_file = source.diagnostics.iter().any(|diagnostic| diagnostic.code == Code::Include);

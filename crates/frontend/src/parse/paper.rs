@@ -33,7 +33,12 @@ pub fn desugar(syntax: &mut Syntax) -> Vec<Diagnostic<Site>> {
     for statement in streams {
         let (name, object) = (declared_name(syntax, &statement), stream_object(syntax, &statement));
         if object.is_none() {
-            errors.push(Diagnostic::new(Code::Metadata, statement.site, "this is not a stream object", STREAM));
+            errors.push(Diagnostic::new(
+                Code::Metadata,
+                statement.site,
+                "this is not a stream object",
+                STREAM,
+            ));
         }
         if objects.insert(name, object).is_some() {
             let message = format!("`{}` is defined twice", syntax.text(name));
@@ -79,11 +84,16 @@ fn stream_object(syntax: &mut Syntax, statement: &Statement) -> Option<StreamObj
     Some(StreamObject { is_source, memory, addressing: addressing.to_vec(), site: statement.site })
 }
 
-fn port(syntax: &mut Syntax, statement: &Statement, objects: &Objects) -> Result<Statement, Option<Diagnostic<Site>>> {
+fn port(
+    syntax: &mut Syntax,
+    statement: &Statement,
+    objects: &Objects,
+) -> Result<Statement, Option<Diagnostic<Site>>> {
     let malformed = || Some(Diagnostic::new(Code::Metadata, statement.site, "this is not a port", PORT));
     let metadata = syntax.terms(statement.metadata).to_vec();
     let [direction, pattern, offset, stream] = &metadata[..] else { return Err(malformed()) };
-    let is_zero = matches!(offset.atom, Atom::Number(at) if syntax.numbers[at as usize] == Default::default());
+    let is_zero =
+        matches!(offset.atom, Atom::Number(at) if syntax.numbers[at as usize] == Default::default());
     let is_input = match (quoted(syntax, direction), quoted(syntax, pattern)) {
         (Some(direction @ ("istream" | "ostream")), Some("CONT")) if is_zero => direction == "istream",
         _ => return Err(malformed()),
@@ -92,12 +102,18 @@ fn port(syntax: &mut Syntax, statement: &Statement, objects: &Objects) -> Result
     let Some(object) = objects.get(&name) else {
         let remedy = nearest(syntax.text(name), objects.keys().map(|&known| syntax.text(known)), STREAM);
         let message = format!("there is no stream object `{}`", syntax.text(name));
-        return Err((!syntax.doubtful.contains(&name)).then(|| Diagnostic::new(Code::UnknownName, stream.site, message, remedy)));
+        return Err((!syntax.doubtful.contains(&name))
+            .then(|| Diagnostic::new(Code::UnknownName, stream.site, message, remedy)));
     };
     let object = object.clone().ok_or(None)?;
     if object.is_source != is_input {
         let remedy = "an `istream` takes a `source`, and an `ostream` a `dest`";
-        let error = Diagnostic::new(Code::Metadata, direction.site, "the port and its stream run opposite ways", remedy);
+        let error = Diagnostic::new(
+            Code::Metadata,
+            direction.site,
+            "the port and its stream run opposite ways",
+            remedy,
+        );
         return Err(Some(error.with(object.site, "the stream")));
     }
     let element = syntax.terms(statement.operands)[0];
@@ -107,5 +123,11 @@ fn port(syntax: &mut Syntax, statement: &Statement, objects: &Objects) -> Result
         true => (Form::Read, statement.targets, syntax.add_terms([element, memory])),
         false => (Form::Write, Terms::default(), syntax.add_terms([value, memory])),
     };
-    Ok(Statement { form, site: statement.site, targets, operands, metadata: syntax.add_terms(object.addressing) })
+    Ok(Statement {
+        form,
+        site: statement.site,
+        targets,
+        operands,
+        metadata: syntax.add_terms(object.addressing),
+    })
 }

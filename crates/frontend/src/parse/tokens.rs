@@ -36,7 +36,8 @@ impl<'p, 'db> Tokens<'p, 'db> {
         // No operand can follow another, so there `x` is the one in `[N x T]`.
         let after_operand = matches!(self.previous[1], Token::Number(_) | Token::Close | Token::Word(_));
         let is_label = matches!(self.previous, [Token::Key(key), Token::Bang] if key.ends_with(".type"));
-        let Spanned { token, span, .. } = self.source.next_expanded(|word| is_label || (after_operand && word == "x"))?;
+        let Spanned { token, span, .. } =
+            self.source.next_expanded(|word| is_label || (after_operand && word == "x"))?;
         let token = match token {
             Token::Word(label) | Token::Number(label) if is_label => Token::Text(label),
             Token::Word("x") if after_operand => Token::Keyword(Keyword::X),
@@ -57,7 +58,9 @@ impl<'p, 'db> Tokens<'p, 'db> {
                     token
                 }
             },
-            Token::Directive(_) | Token::LessEqual | Token::GreaterEqual | Token::Equal | Token::NotEqual => Token::Stray,
+            Token::Directive(_) | Token::LessEqual | Token::GreaterEqual | Token::Equal | Token::NotEqual => {
+                Token::Stray
+            }
             Token::Ampersand | Token::Bar | Token::Caret | Token::Tilde => Token::Stray,
             Token::And | Token::Or | Token::Question | Token::Colon => Token::Stray,
             _ => token,
@@ -72,7 +75,12 @@ impl<'p, 'db> Tokens<'p, 'db> {
     /// Supplies a missing `}`, so that the next function is not read as statements.
     fn close_body(&mut self, opened: Span) -> (Token<'db>, Span) {
         if !self.source.gave_up {
-            let error = Diagnostic::new(Code::Syntax, opened, "this `{` is never closed", "end the function with `}`");
+            let error = Diagnostic::new(
+                Code::Syntax,
+                opened,
+                "this `{` is never closed",
+                "end the function with `}`",
+            );
             self.source.diagnostics.push(error);
         }
         (Token::CloseCurly, Span::new(self.end, self.end))
@@ -87,7 +95,10 @@ impl<'db> Iterator for Tokens<'_, 'db> {
         if let Some((Token::Comma, _)) = next {
             self.ahead = self.read();
             let optional = |token| {
-                matches!(token, Token::Bang | Token::Key(_) | Token::Keyword(Keyword::Align | Keyword::AddrSpace))
+                matches!(
+                    token,
+                    Token::Bang | Token::Key(_) | Token::Keyword(Keyword::Align | Keyword::AddrSpace)
+                )
             };
             next = self.ahead.take_if(|(token, _)| optional(*token)).or(next);
         }

@@ -12,7 +12,8 @@ const DIRECTIVES: [&str; 11] =
 impl<'db> Preprocessor<'db> {
     pub(super) fn directive(&mut self, name: &str, at: Span) {
         let Some(file) = self.files.last_mut() else { return };
-        let line: Vec<_> = std::iter::from_fn(|| file.next()).take_while(|next| next.token != Token::LineEnd).collect();
+        let line: Vec<_> =
+            std::iter::from_fn(|| file.next()).take_while(|next| next.token != Token::LineEnd).collect();
         file.at_line_start = true;
         let whole = Span::new(at.start, line.last().map_or(at.end, |last| last.span.end));
         let rest = line.first().map_or("", |first| {
@@ -23,7 +24,12 @@ impl<'db> Preprocessor<'db> {
             "if" | "ifdef" | "ifndef" => {
                 let outer = self.is_active();
                 let active = outer && self.test(name, line, whole);
-                self.conditions.push(Conditional { opened_at: whole, active, settled: active || !outer, seen_else: false });
+                self.conditions.push(Conditional {
+                    opened_at: whole,
+                    active,
+                    settled: active || !outer,
+                    seen_else: false,
+                });
             }
             "elif" | "else" | "endif" => self.next_branch(name, line, whole),
             _ if !self.is_active() => {}
@@ -38,7 +44,12 @@ impl<'db> Preprocessor<'db> {
             "include" => {
                 let quoted = |open, close| rest.strip_prefix(open)?.strip_suffix(close);
                 let Some(path) = quoted('"', '"').or(quoted('<', '>')) else {
-                    return self.report(Code::Include, whole, "no file is named", "write `#include \"FILE\"`");
+                    return self.report(
+                        Code::Include,
+                        whole,
+                        "no file is named",
+                        "write `#include \"FILE\"`",
+                    );
                 };
                 match self.db.include(current, path) {
                     Ok(file) if self.read_once.contains(&file) => {}
@@ -49,7 +60,9 @@ impl<'db> Preprocessor<'db> {
                     }
                 }
             }
-            "error" => self.report(Code::Directive, whole, format!("#error {rest}"), "see the condition around it"),
+            "error" => {
+                self.report(Code::Directive, whole, format!("#error {rest}"), "see the condition around it")
+            }
             "pragma" => self.read_once.extend((rest == "once").then_some(current)),
             "" if line.is_empty() => {}
             _ => {
@@ -63,13 +76,23 @@ impl<'db> Preprocessor<'db> {
         let outer_conditions = self.files.last().map_or(0, |file| file.outer_conditions);
         let own = self.conditions.len() > outer_conditions;
         let Some(mut conditional) = self.conditions.pop_if(|_| own) else {
-            return self.report(Code::Directive, whole, format!("`#{name}` has no `#if`"), "remove it, or add the `#if`");
+            return self.report(
+                Code::Directive,
+                whole,
+                format!("`#{name}` has no `#if`"),
+                "remove it, or add the `#if`",
+            );
         };
         if name == "endif" {
             return;
         }
         if conditional.seen_else {
-            self.report(Code::Directive, whole, format!("`#{name}` comes after `#else`"), "make `#else` the last branch");
+            self.report(
+                Code::Directive,
+                whole,
+                format!("`#{name}` comes after `#else`"),
+                "make `#else` the last branch",
+            );
         }
         conditional.active = !conditional.settled && (name == "else" || self.test("if", line, whole));
         conditional.settled |= conditional.active;
@@ -101,11 +124,14 @@ impl<'db> Preprocessor<'db> {
             }
         }
         (self.in_directive, self.expansion) = (false, outer);
-        let (message, remedy) = match ConditionParser::new().parse(tokens.into_iter().map(|token| ((), token, ()))) {
-            Ok(Some(value)) => return value != 0,
-            Ok(None) => ("this condition has no value", "use 64-bit integers only, and do not divide by zero"),
-            Err(_) => ("this is not a condition", "write an integer expression, as in C"),
-        };
+        let (message, remedy) =
+            match ConditionParser::new().parse(tokens.into_iter().map(|token| ((), token, ()))) {
+                Ok(Some(value)) => return value != 0,
+                Ok(None) => {
+                    ("this condition has no value", "use 64-bit integers only, and do not divide by zero")
+                }
+                Err(_) => ("this is not a condition", "write an integer expression, as in C"),
+            };
         self.report(Code::Directive, whole, message, remedy);
         false
     }
@@ -150,7 +176,8 @@ impl<'db> Preprocessor<'db> {
             }
             if !from_command_line && (&earlier.parameters, &earlier.body) != (&parameters, &body) {
                 let message = format!("`{name}` is defined again, and the later value is used");
-                let warning = Diagnostic::new(Code::Redefined, whole, message, format!("put `#undef {name}` first"));
+                let warning =
+                    Diagnostic::new(Code::Redefined, whole, message, format!("put `#undef {name}` first"));
                 self.diagnostics.push(warning.with(earlier.definition, "first defined here"));
             }
         }
@@ -161,7 +188,11 @@ impl<'db> Preprocessor<'db> {
 
 fn parameter_names<'db>(tokens: &[Token<'db>]) -> Option<Vec<&'db str>> {
     let name = |tokens: &[Token<'db>]| if let [Token::Word(name)] = tokens { Some(*name) } else { None };
-    if tokens.is_empty() { Some(Vec::new()) } else { tokens.split(|&token| token == Token::Comma).map(name).collect() }
+    if tokens.is_empty() {
+        Some(Vec::new())
+    } else {
+        tokens.split(|&token| token == Token::Comma).map(name).collect()
+    }
 }
 
 pub(super) fn integer(text: &str) -> Option<i64> {

@@ -44,12 +44,18 @@ impl<'db> Preprocessor<'db> {
             self.expansion.uses += 1;
         }
         let contexts = &self.expansion.contexts;
-        let enclosing = std::iter::successors(contexts.get(word.context as usize), |inner| contexts.get(inner.1 as usize));
+        let enclosing = std::iter::successors(contexts.get(word.context as usize), |inner| {
+            contexts.get(inner.1 as usize)
+        });
         if enclosing.clone().any(|&(open, _)| open == definition) {
             return false;
         }
-        if enclosing.count() >= MAX_DEPTH || self.expansion.tokens > MAX_TOKENS + self.expansion.uses * TOKENS_PER_USE {
-            let message = format!("macros nest more than {MAX_DEPTH} deep here, or yield more than {MAX_TOKENS} tokens");
+        if enclosing.count() >= MAX_DEPTH
+            || self.expansion.tokens > MAX_TOKENS + self.expansion.uses * TOKENS_PER_USE
+        {
+            let message = format!(
+                "macros nest more than {MAX_DEPTH} deep here, or yield more than {MAX_TOKENS} tokens"
+            );
             self.give_up(Some(word.span), &message, "use a function for what repeats");
             return true;
         }
@@ -62,7 +68,9 @@ impl<'db> Preprocessor<'db> {
                     return false;
                 }
             }
-            if arguments.len() != expected && !(expected == 0 && matches!(&arguments[..], [only] if only.is_empty())) {
+            if arguments.len() != expected
+                && !(expected == 0 && matches!(&arguments[..], [only] if only.is_empty()))
+            {
                 let remedy = format!("give it {}, between `(` and `)`", counted(expected, "argument"));
                 self.report(Code::Directive, span, format!("wrong arguments for the macro `{name}`"), remedy);
                 arguments.resize(expected, vec![Spanned { token: Token::Number("1"), ..word }]);
@@ -77,7 +85,9 @@ impl<'db> Preprocessor<'db> {
         for &token in found.body.iter().rev() {
             match found.parameters.iter().flatten().position(|&name| token == Token::Word(name)) {
                 // An argument keeps its own context, so that a macro may be an argument of itself.
-                Some(nth) => self.pending.extend(arguments[nth].iter().rev().map(|&part| Spanned { span, ..part })),
+                Some(nth) => {
+                    self.pending.extend(arguments[nth].iter().rev().map(|&part| Spanned { span, ..part }))
+                }
                 None => self.pending.push(Spanned { token, span, context }),
             }
         }

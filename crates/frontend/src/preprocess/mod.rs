@@ -3,7 +3,11 @@
 mod directive;
 mod expand;
 
-lalrpop_util::lalrpop_mod!(#[allow(clippy::all, unused)] condition, "/preprocess/condition.rs");
+lalrpop_util::lalrpop_mod!(
+    #[allow(clippy::all, unused)]
+    condition,
+    "/preprocess/condition.rs"
+);
 
 use logos::{Lexer, Logos};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -140,14 +144,27 @@ impl<'db> Preprocessor<'db> {
         let text = file.text(self.db);
         self.includes += 1;
         if self.files.len() > MAX_INCLUDE_DEPTH || self.includes > MAX_INCLUDES {
-            let message = format!("more than {MAX_INCLUDES} includes, or more than {MAX_INCLUDE_DEPTH} inside each other");
-            return self.give_up(included_at, &message, "guard a file that includes itself with `#pragma once`");
+            let message = format!(
+                "more than {MAX_INCLUDES} includes, or more than {MAX_INCLUDE_DEPTH} inside each other"
+            );
+            return self.give_up(
+                included_at,
+                &message,
+                "guard a file that includes itself with `#pragma once`",
+            );
         }
         let Some(base) = self.map.add(file, text.len()) else {
             return self.give_up(included_at, "the design has more than 1 GiB of text", "split the design");
         };
         let (lexer, outer_conditions) = (Token::lexer(text), self.conditions.len());
-        self.files.push(OpenFile { file, lexer, base, at_line_start: true, outer_conditions, is_command_line });
+        self.files.push(OpenFile {
+            file,
+            lexer,
+            base,
+            at_line_start: true,
+            outer_conditions,
+            is_command_line,
+        });
     }
 
     fn close_file(&mut self) {

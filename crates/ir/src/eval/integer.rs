@@ -18,7 +18,9 @@ pub fn apply<W: Word>(arith: Arith, ty: Type, operands: &[(&[W], Type)], out: &m
             }
         };
         (|$a:ident, $b:ident, $c:ident| $result:expr) => {
-            for (((out, $a), $b), $c) in out.iter_mut().zip(operands[0].0).zip(operands[1].0).zip(operands[2].0) {
+            for (((out, $a), $b), $c) in
+                out.iter_mut().zip(operands[0].0).zip(operands[1].0).zip(operands[2].0)
+            {
                 *out = $result.wrap(ty);
             }
         };

@@ -59,7 +59,9 @@ impl<W: Word> Machine<'_, W> {
         for value in graph.values() {
             let count = self.elements(graph.length(value));
             match graph.op(value) {
-                Op::Table(id) => drop(self.tables.insert(value, graph.table(id).iter().map(W::from_int).collect())),
+                Op::Table(id) => {
+                    drop(self.tables.insert(value, graph.table(id).iter().map(W::from_int).collect()))
+                }
                 Op::Read(index) => {
                     let read = &self.design.interface.reads[index as usize];
                     let memory = &self.inputs[read.array];
@@ -95,7 +97,8 @@ impl<W: Word> Machine<'_, W> {
         for start in (0..count).step_by(block) {
             let size = block.min(count - start);
             for &value in &each.loads {
-                self.blocks[self.slots[value] as usize][..size].clone_from_slice(&self.arrays[&value][start..][..size]);
+                self.blocks[self.slots[value] as usize][..size]
+                    .clone_from_slice(&self.arrays[&value][start..][..size]);
             }
             for &value in &each.body {
                 if let Op::Reduce { fold, size: group } = graph.op(value) {
@@ -104,7 +107,9 @@ impl<W: Word> Machine<'_, W> {
                 }
                 let slot = self.slots[value] as usize;
                 let mut out = take(&mut self.blocks[slot]);
-                self.compute(value, start, &mut out[..size], |operand| &self.blocks[self.slots[operand] as usize]);
+                self.compute(value, start, &mut out[..size], |operand| {
+                    &self.blocks[self.slots[operand] as usize]
+                });
                 if self.plan.stored[value] {
                     let array = self.arrays.get_mut(&value).expect("a stored value has an array");
                     array.to_mut()[start..][..size].clone_from_slice(&out[..size]);
@@ -156,7 +161,8 @@ impl<W: Word> Machine<'_, W> {
         let graph = &self.design.graph;
         let (ty, operands) = (graph.ty(value), graph.operands(value));
         let whole = |nth: usize| {
-            let (array, is_uniform) = (&self.arrays[&operands[nth]][..], graph.length(operands[nth]).is_uniform());
+            let (array, is_uniform) =
+                (&self.arrays[&operands[nth]][..], graph.length(operands[nth]).is_uniform());
             move |k: usize| array[if is_uniform { 0 } else { k }].wrap(ty)
         };
         let operand_elements = || self.elements(graph.operand_length(value, 0));
@@ -170,7 +176,9 @@ impl<W: Word> Machine<'_, W> {
             }
             Op::Offset { by, .. } => {
                 let (source, count) = (whole(0), operand_elements());
-                fill(out, start.wrapping_add_signed(by as isize), |k| if k < count { source(k) } else { W::default() });
+                fill(out, start.wrapping_add_signed(by as isize), |k| {
+                    if k < count { source(k) } else { W::default() }
+                });
             }
             Op::Index { stride, last } => {
                 let (stride, count) = (stride as usize, last as usize + 1);
@@ -231,7 +239,9 @@ impl<W: Word> Machine<'_, W> {
 fn in_step(graph: &Graph, value: Value) -> impl Iterator<Item = Value> {
     let op = graph.op(value);
     let operands = graph.operands(value).iter().enumerate();
-    operands.filter(move |&(nth, _)| op.reads_in_step(nth) || matches!(op, Op::Reduce { .. })).map(|(_, &operand)| operand)
+    operands
+        .filter(move |&(nth, _)| op.reads_in_step(nth) || matches!(op, Op::Reduce { .. }))
+        .map(|(_, &operand)| operand)
 }
 
 fn fill<W>(out: &mut [W], start: usize, element: impl Fn(usize) -> W) {
@@ -248,7 +258,12 @@ fn fold_block<W: Word>(fold: Fold, ty: Type, elements: &[W]) -> W {
     while partial.len() > 1 {
         let half = partial.len() / 2;
         let mut next = SmallVec::<[W; 16]>::from(&partial[half..]);
-        integer::apply(fold.arith(), ty, &[(&partial[..half], ty), (&partial[half..], ty)], &mut next[..half]);
+        integer::apply(
+            fold.arith(),
+            ty,
+            &[(&partial[..half], ty), (&partial[half..], ty)],
+            &mut next[..half],
+        );
         partial = next;
     }
     partial[0].wrap(ty)

@@ -37,9 +37,11 @@ pub fn evaluate(design: &Design, inputs: &[Column]) -> Vec<Column> {
 /// The elements that [`evaluate`] holds in memory at once.
 pub fn footprint(design: &Design, horizon: u64) -> u64 {
     let (interface, plan, horizon) = (&design.interface, Plan::new(design), design.padded_horizon(horizon));
-    let stored = design.graph.values().filter(|&value| plan.stored[value]).map(|value| design.graph.length(value));
+    let stored =
+        design.graph.values().filter(|&value| plan.stored[value]).map(|value| design.graph.length(value));
     let streams = stored.chain(interface.reads.iter().chain(&interface.writes).map(|stream| stream.length));
-    let memories = interface.inputs.iter().chain(&interface.outputs).map(|array| array.size.map_or(1, u64::from));
+    let memories =
+        interface.inputs.iter().chain(&interface.outputs).map(|array| array.size.map_or(1, u64::from));
     streams.map(|length| length.elements(horizon)).chain(memories).fold(0, u64::saturating_add)
 }
 
@@ -67,7 +69,8 @@ pub fn fold(arith: Arith, ty: Type, operands: &[(&Int, Type)]) -> Option<Int> {
     if !ty.is_int() || operands.iter().any(|(_, ty)| !ty.is_int()) {
         return None;
     }
-    let blocks: SmallVec<[_; 3]> = operands.iter().map(|&(value, ty)| (std::slice::from_ref(value), ty)).collect();
+    let blocks: SmallVec<[_; 3]> =
+        operands.iter().map(|&(value, ty)| (std::slice::from_ref(value), ty)).collect();
     let mut result = Int::ZERO;
     integer::apply(arith, ty, &blocks, std::slice::from_mut(&mut result));
     Some(result)

@@ -101,7 +101,7 @@ machine_word!(
             Column::Narrow(elements) => Cow::Borrowed(elements),
             Column::Wide(_) => unreachable!("a design with a wide input uses a wider word"),
         }
-    }
+    },
     fn into_column(elements: Vec<Self>, _: Type) -> Column {
         Column::Narrow(elements)
     }

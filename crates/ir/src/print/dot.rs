@@ -46,7 +46,9 @@ fn describe(design: &Design, value: Value) -> String {
     match graph.op(value) {
         Op::Const(id) => Number::from_bits(graph.ty(value), graph.constant(id))
             .map_or("not finite".into(), |number| number.to_string()),
-        Op::Read(index) => format!("{}: {}", design.interface.reads[index as usize].name, graph.length(value)),
+        Op::Read(index) => {
+            format!("{}: {}", design.interface.reads[index as usize].name, graph.length(value))
+        }
         Op::Scalar(index) => design.interface.inputs[index as usize].name.clone(),
         Op::Arith(arith) => arith.name().into(),
         Op::Offset { by, .. } => format!("offset {by:+}"),

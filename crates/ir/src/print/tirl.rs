@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::number::Number;
-use crate::{Arith, Array, Design, Int, Length, Op, Sources, Stream, Type, Value};
+use crate::{Arith, Array, Design, Int, Length, Op, Sources, Stream, Type, Value, ValueMap};
 
 /// Prints a design that has not been expanded for hardware.
 pub fn tirl(design: &Design, sources: &dyn Sources, out: &mut dyn Write) -> io::Result<()> {
@@ -14,23 +14,27 @@ pub fn tirl(design: &Design, sources: &dyn Sources, out: &mut dyn Write) -> io::
     let ports = interface.reads.iter().chain(&interface.writes).map(|stream| &stream.name);
     let dots = ports.map(|name| name.len() - name.trim_start_matches('.').len()).max().unwrap_or(0);
     let prefix = format!("%{}", ".".repeat(dots + 1));
-    let (guides, splits) = Default::default();
-    let mut printer = Printer { design, sources, out, prefix, temporaries: 0, guides, splits };
+    let (guides, splits, has_length) = Default::default();
+    let mut printer = Printer { design, sources, out, prefix, temporaries: 0, guides, splits, has_length };
     writeln!(printer.out, "define void @main() {{")?;
     printer.memories()?;
     for (index, read) in interface.reads.iter().enumerate() {
         let (name, memory) = (printer.read_name(index), &interface.inputs[read.array].name);
         writeln!(printer.out, "  {name} = streamread {0}, {0}* @{memory}{1}", read.ty, addressing(read))?;
     }
-    for &value in design.order().values() {
-        printer.statement(value)?;
+    for component in design.order().iter() {
+        printer.note_lengths(component);
+        component.iter().try_for_each(|&value| printer.statement(value))?;
     }
     for (write, &result) in interface.writes.iter().zip(&design.results) {
         let (ty, memory) = (write.ty, &interface.outputs[write.array].name);
-        let mut name = printer.operand(result);
+        let mut name = printer.at_length(result, write.length)?;
         if write.name != *memory {
-            writeln!(printer.out, "  {ty} %{} = load {ty} {name}", write.name)?;
-            name = format!("%{}", write.name);
+            // The port is named after its stream, which may be an input's too.
+            let source = std::mem::replace(&mut name, format!("%{}", write.name));
+            if (0..interface.reads.len()).all(|read| printer.read_name(read) != name) {
+                writeln!(printer.out, "  {ty} {name} = load {ty} {source}")?;
+            }
         }
         writeln!(printer.out, "  streamwrite {ty} {name}, {ty}* @{memory}{}", addressing(write))?;
     }
@@ -46,6 +50,8 @@ struct Printer<'a> {
     /// A stream of zeros for each length that some statement needed to be in step with.
     guides: FxHashMap<Length, String>,
     splits: FxHashSet<String>,
+    /// Whether the text gives a value its length. It gives none to what comes from constants and scalars alone.
+    has_length: ValueMap<bool>,
 }
 
 impl Printer<'_> {
@@ -70,39 +76,64 @@ impl Printer<'_> {
         }
     }
 
+    fn note_lengths(&mut self, component: &[Value]) {
+        let graph = &self.design.graph;
+        let gives_length = |value: Value, position: usize, operand: Value| {
+            self.has_length[operand] && (position > 0 || !matches!(graph.op(value), Op::Lookup { .. }))
+        };
+        let inherits = component.iter().any(|&value| {
+            graph.operands(value).iter().enumerate().any(|(nth, &operand)| gives_length(value, nth, operand))
+        });
+        for &value in component {
+            let is_own =
+                !matches!(graph.op(value), Op::Const(_) | Op::Scalar(_) | Op::Arith(_) | Op::Table(_));
+            self.has_length[value] =
+                inherits || (is_own && component.len() == 1 && !graph.operands(value).contains(&value));
+        }
+    }
+
     fn statement(&mut self, value: Value) -> io::Result<()> {
         let graph = &self.design.graph;
         let (ty, operands, name) = (graph.ty(value), graph.operands(value), self.name(value));
         let right = match graph.op(value) {
             Op::Const(_) | Op::Read(_) | Op::Scalar(_) => return Ok(()),
             Op::Arith(arith) => self.arith(arith, operands),
-            Op::Offset { by, .. } => format!("offstream {}, !tir.stream.offset !{by:+}", self.stream(value)?),
+            Op::Offset { by, .. } => {
+                format!("offstream {}, !tir.stream.offset !{by:+}", self.stream(value, 0)?)
+            }
             Op::Index { stride, last } => {
                 let guide = self.guide(graph.length(value))?;
                 let mut counter = format!("autoindex {guide}, !tir.aindex.range !0 !{last}");
                 if stride > 1 {
                     let inner = format!("autoindex {guide}, !tir.aindex.range !1 !{stride}");
-                    counter += &format!(", !tir.aindex.nestOver !{}", self.temporary(Type::unsigned(32), &inner)?);
+                    counter +=
+                        &format!(", !tir.aindex.nestOver !{}", self.temporary(Type::unsigned(32), &inner)?);
                 }
                 counter
             }
             Op::Reduce { fold, size } => {
-                let (fold, stream) = (fold.arith().name(), self.stream(value)?);
+                let (fold, stream) = (fold.arith().name(), self.stream(value, 0)?);
                 format!("{fold} {ty} {stream}, {name}, !tir.reduction.size !{size}")
             }
-            Op::Repeat(factor) => format!("repeat {}, !{factor}", self.stream(value)?),
-            Op::Tile(factor) => format!("tile {}, !{factor}", self.stream(value)?),
+            Op::Repeat(factor) => format!("repeat {}, !{factor}", self.stream(value, 0)?),
+            Op::Tile(factor) => format!("tile {}, !{factor}", self.stream(value, 0)?),
             Op::Table(id) => {
                 let entries = graph.table(id).iter().map(|entry| literal(ty, entry));
-                let table = self.temporary(ty, &format!("table {ty} [{}]", entries.collect::<Vec<_>>().join(", ")))?;
+                let table =
+                    self.temporary(ty, &format!("table {ty} [{}]", entries.collect::<Vec<_>>().join(", ")))?;
                 format!("lookup {table}, {} {}", graph.ty(operands[0]), self.operand(operands[0]))
             }
             Op::Lookup { .. } => {
-                format!("lookup {}, {} {}", self.stream(value)?, graph.ty(operands[1]), self.operand(operands[1]))
+                format!(
+                    "lookup {}, {} {}",
+                    self.stream(value, 0)?,
+                    graph.ty(operands[1]),
+                    self.stream(value, 1)?
+                )
             }
             Op::Split { lanes, .. } => return self.split(value, lanes),
             Op::Merge => {
-                let mut lanes = vec![self.stream(value)?];
+                let mut lanes = vec![self.stream(value, 0)?];
                 lanes.extend(operands[1..].iter().map(|&lane| self.operand(lane)));
                 format!("merge <{} x {ty}> <{}> to {ty}", lanes.len(), lanes.join(", "))
             }
@@ -121,7 +152,7 @@ impl Printer<'_> {
         if !self.splits.insert(stem.clone()) {
             return Ok(());
         }
-        let (ty, stream) = (self.design.graph.ty(value), self.stream(value)?);
+        let (ty, stream) = (self.design.graph.ty(value), self.stream(value, 0)?);
         let names: Vec<String> = (0..lanes).map(|lane| format!("{stem}{lane}")).collect();
         writeln!(self.out, "  {ty} <{}> = split {ty} {stream} to <{lanes} x {ty}>", names.join(", "))
     }
@@ -131,7 +162,8 @@ impl Printer<'_> {
         let graph = &self.design.graph;
         let (source, length) = (graph.operands(value)[0], graph.length(value));
         let (elements, per) = (length.rate().0, if length.is_endless() { length.rate().1 } else { 0 });
-        let rate = if graph.length(source).is_uniform() { format!(".{elements}.{per}") } else { String::new() };
+        let rate =
+            if graph.length(source).is_uniform() { format!(".{elements}.{per}") } else { String::new() };
         format!("{}split{}.{lanes}{rate}.lane", self.prefix, source.position())
     }
 
@@ -168,7 +200,11 @@ impl Printer<'_> {
         let interface = &self.design.interface;
         let read = &interface.reads[index];
         let is_named_after_memory = read.name == interface.inputs[read.array].name;
-        format!("{}{}", if is_named_after_memory { format!("{}in.", self.prefix) } else { "%".into() }, read.name)
+        format!(
+            "{}{}",
+            if is_named_after_memory { format!("{}in.", self.prefix) } else { "%".into() },
+            read.name
+        )
     }
 
     fn operand(&self, value: Value) -> String {
@@ -176,15 +212,18 @@ impl Printer<'_> {
         graph.as_constant(value).map_or_else(|| self.name(value), |bits| literal(graph.ty(value), bits))
     }
 
-    /// The first operand of `value`, given a length if it has none.
-    fn stream(&mut self, value: Value) -> io::Result<String> {
+    /// An operand of `value`, given a length if it has none.
+    fn stream(&mut self, value: Value, position: usize) -> io::Result<String> {
         let graph = &self.design.graph;
-        let operand = graph.operands(value)[0];
-        let (ty, text) = (graph.ty(operand), self.operand(operand));
-        if !graph.length(operand).is_uniform() {
+        self.at_length(graph.operands(value)[position], graph.operand_length(value, position))
+    }
+
+    fn at_length(&mut self, operand: Value, length: Length) -> io::Result<String> {
+        let (ty, text) = (self.design.graph.ty(operand), self.operand(operand));
+        if self.has_length[operand] {
             return Ok(text);
         }
-        let guide = self.guide(graph.operand_length(value, 0))?;
+        let guide = self.guide(length)?;
         self.temporary(ty, &format!("select i1 {guide}, {ty} {text}, {ty} {text}"))
     }
 

@@ -10,10 +10,12 @@ pub fn bounds(arith: Arith, operands: &[&Range]) -> Range {
         Arith::Sub => Range::new(&a.low - &b.high, &a.high - &b.low),
         Arith::Mul => Range::around([&a.low * &b.low, &a.low * &b.high, &a.high * &b.low, &a.high * &b.high]),
         Arith::Not => Range::new(!&a.high, !&a.low),
-        Arith::And => match [a, b].into_iter().filter(|range| !range.can_be_negative()).map(|range| &range.high).min() {
-            Some(high) => Range::new(0, high.clone()),
-            None => Range::of(a.union(b).ty()),
-        },
+        Arith::And => {
+            match [a, b].into_iter().filter(|range| !range.can_be_negative()).map(|range| &range.high).min() {
+                Some(high) => Range::new(0, high.clone()),
+                None => Range::of(a.union(b).ty()),
+            }
+        }
         Arith::Or | Arith::Xor => Range::of(a.union(b).ty()),
         Arith::Slice(from) => Range::new(&a.low >> usize::from(from), &a.high >> usize::from(from)),
         Arith::Select | Arith::Pick => operands[2..].iter().fold(b.clone(), |all, next| all.union(next)),

@@ -106,7 +106,10 @@ impl<'t> Exact<'t> {
 
     /// `Add`, `Sub`, `And`, `Or` or `Xor`. Low bits that pass straight through become wires.
     pub fn binary(&mut self, arith: Arith, mut a: Value, mut b: Value, into: Wrap) -> Value {
-        if arith.is_commutative() && (self.as_constant(a).is_some(), self.low_zeros(a)) > (self.as_constant(b).is_some(), self.low_zeros(b)) {
+        if arith.is_commutative()
+            && (self.as_constant(a).is_some(), self.low_zeros(a))
+                > (self.as_constant(b).is_some(), self.low_zeros(b))
+        {
             (a, b) = (b, a);
         }
         let (a_zeros, b_zeros) = (self.low_zeros(a), self.low_zeros(b));
@@ -180,7 +183,8 @@ impl<'t> Exact<'t> {
 
     /// `options[index]`, as a tree of multiplexers. The result is arbitrary for an index past the end.
     pub fn pick(&mut self, index: Value, options: &[Value], into: Wrap) -> Value {
-        let reachable = usize::try_from(&self.range(index).high).map_or(options.len(), |high| high.saturating_add(1));
+        let reachable =
+            usize::try_from(&self.range(index).high).map_or(options.len(), |high| high.saturating_add(1));
         let options = &options[..options.len().min(reachable)];
         if self.range(index).single().is_some() || options.iter().all(|&option| option == options[0]) {
             return self.wrap(options[options.len() - 1], into);
@@ -193,14 +197,17 @@ impl<'t> Exact<'t> {
         let zeros = options.iter().map(|&option| self.low_zeros(option)).min().unwrap_or(0);
         let zero = self.constant(0);
         self.above(zero, zeros, into, |exact, into| {
-            let mut operands: SmallVec<[Value; 5]> = options.iter().map(|&option| exact.shr(option, zeros)).collect();
+            let mut operands: SmallVec<[Value; 5]> =
+                options.iter().map(|&option| exact.shr(option, zeros)).collect();
             let is_select = options.len() == 2;
             let index = exact.field(index, 0, if is_select { 1 } else { 2 });
             if is_select {
                 operands.reverse();
             }
             match operands[..] {
-                [yes, no] if no == zero && exact.as_constant(yes).is_some_and(Int::is_one) => exact.wrap(index, into),
+                [yes, no] if no == zero && exact.as_constant(yes).is_some_and(Int::is_one) => {
+                    exact.wrap(index, into)
+                }
                 _ => {
                     operands.insert(0, index);
                     exact.primitive(if is_select { Arith::Select } else { Arith::Pick }, &operands, into)
@@ -211,7 +218,10 @@ impl<'t> Exact<'t> {
 
     /// One node, as narrow as its range allows.
     pub fn primitive(&mut self, arith: Arith, operands: &[Value], into: Wrap) -> Value {
-        let mut range = bounds::bounds(arith, &operands.iter().map(|&operand| self.range(operand)).collect::<SmallVec<[_; 5]>>());
+        let mut range = bounds::bounds(
+            arith,
+            &operands.iter().map(|&operand| self.range(operand)).collect::<SmallVec<[_; 5]>>(),
+        );
         if arith == Arith::Mul && operands[0] == operands[1] {
             range.low = range.low.max(Int::ZERO);
         }
@@ -243,7 +253,10 @@ impl<'t> Exact<'t> {
 /// What `value`, which must be a primitive or not arithmetic at all, adds to a path.
 pub fn delay(graph: &Graph, target: &Target, value: Value) -> Picos {
     let Op::Arith(arith) = graph.op(value) else { return 0 };
-    let operands = graph.operands(value).iter().map(|&operand| (graph.ty(operand), graph.as_constant(operand).is_some()));
+    let operands = graph
+        .operands(value)
+        .iter()
+        .map(|&operand| (graph.ty(operand), graph.as_constant(operand).is_some()));
     target.delay(Primitive::of(arith, graph.ty(value), operands))
 }
 

@@ -12,7 +12,9 @@ impl Exact<'_> {
     pub fn low_zeros(&self, value: Value) -> u32 {
         let of_constant = |constant: &Int| constant.trailing_zeros().map_or(u32::MAX, |zeros| zeros as u32);
         match self.as_arith(value, Arith::Concat) {
-            Some(parts) => self.as_constant(parts[0]).map_or(0, |low| of_constant(low).min(self.bits(parts[0]))),
+            Some(parts) => {
+                self.as_constant(parts[0]).map_or(0, |low| of_constant(low).min(self.bits(parts[0])))
+            }
             None => self.as_constant(value).map_or(0, of_constant),
         }
     }
@@ -37,7 +39,13 @@ impl Exact<'_> {
     }
 
     /// The low `bits` of `low`, under what `high` builds. `high` is told what its part wraps into.
-    pub fn above(&mut self, low: Value, bits: u32, into: Wrap, high: impl FnOnce(&mut Self, Wrap) -> Value) -> Value {
+    pub fn above(
+        &mut self,
+        low: Value,
+        bits: u32,
+        into: Wrap,
+        high: impl FnOnce(&mut Self, Wrap) -> Value,
+    ) -> Value {
         match into {
             Some(ty) if ty.bits() <= bits => self.wrap(low, into),
             _ => {
@@ -76,7 +84,9 @@ impl Exact<'_> {
         let end = into.map_or(u32::MAX, |into| from + into.bits());
         match (self.op(value), self.operands(value)) {
             (Op::Arith(Arith::Slice(earlier)), &[source]) => {
-                let kept_all = self.ty(value).holds(super::bounds::bounds(Arith::Slice(earlier), &[self.range(source)]).ty());
+                let kept_all = self
+                    .ty(value)
+                    .holds(super::bounds::bounds(Arith::Slice(earlier), &[self.range(source)]).ty());
                 if kept_all || end <= self.bits(value) {
                     return self.slice(source, from + u32::from(earlier), into);
                 }

@@ -37,9 +37,11 @@ pub fn remainder(exact: &mut Exact, a: Value, b: Value, into: Wrap) -> Value {
             exact.assume(left, range)
         }
         None => {
-            let ((_, unsigned, keeps_dividend), negative) = (long_division(exact, a, b), exact.is_negative(a));
+            let ((_, unsigned, keeps_dividend), negative) =
+                (long_division(exact, a, b), exact.is_negative(a));
             let remainder = negate_if(exact, negative, unsigned, into);
-            let needs_dividend = if keeps_dividend { exact.constant(0) } else { exact.compare_with(Cond::Eq, b, 0) };
+            let needs_dividend =
+                if keeps_dividend { exact.constant(0) } else { exact.compare_with(Cond::Eq, b, 0) };
             exact.select(needs_dividend, a, remainder, into)
         }
     };
@@ -58,7 +60,9 @@ fn by_constant(exact: &mut Exact, a: Value, divisor: &Int) -> Value {
         // A reciprocal that is rounded up, by too little to reach the next whole number.
         let largest = high.max(-low);
         let reciprocal = |shift: usize| (Int::ONE << shift) / divisor + Int::ONE;
-        let suffices = |&shift: &usize| (reciprocal(shift) * divisor - (Int::ONE << shift)) * &largest < Int::ONE << shift;
+        let suffices = |&shift: &usize| {
+            (reciprocal(shift) * divisor - (Int::ONE << shift)) * &largest < Int::ONE << shift
+        };
         let shift = (0..).find(suffices).expect("the error stays below the divisor");
         let factor = exact.constant(reciprocal(shift));
         let scaled = multiply(exact, a, factor, EXACT);
@@ -105,7 +109,13 @@ pub fn square_root(exact: &mut Exact, a: Value) -> Value {
 }
 
 /// Whether `amount` is `allowed` and no more than `total`, and the low `bits` of what is then left.
-fn subtract_if_fits(exact: &mut Exact, total: Value, amount: Value, allowed: Value, bits: u32) -> (Value, Value) {
+fn subtract_if_fits(
+    exact: &mut Exact,
+    total: Value,
+    amount: Value,
+    allowed: Value,
+    bits: u32,
+) -> (Value, Value) {
     let difference = exact.sub(total, amount, EXACT);
     let borrows = exact.is_negative(difference);
     let is_enough = exact.not(borrows);

@@ -62,7 +62,9 @@ fn arith(exact: &mut Exact, arith: Arith, into: Wrap, ty: Type, operands: &[Valu
         }
         Arith::Convert(_) | Arith::Bitcast => exact.wrap(a, into),
         Arith::Slice(_) | Arith::Concat | Arith::Pick => unreachable!("only expansion makes it"),
-        Arith::Rsqrt | Arith::Sin | Arith::Cos | Arith::Exp | Arith::Log => unreachable!("it is not an integer operation"),
+        Arith::Rsqrt | Arith::Sin | Arith::Cos | Arith::Exp | Arith::Log => {
+            unreachable!("it is not an integer operation")
+        }
     }
 }
 
@@ -70,7 +72,10 @@ fn arith(exact: &mut Exact, arith: Arith, into: Wrap, ty: Type, operands: &[Valu
 fn extreme(exact: &mut Exact, least: bool, a: Value, b: Value) -> Value {
     let (first, second) = (exact.range(a).clone(), exact.range(b).clone());
     let choose = if least { Int::min } else { Int::max };
-    let range = Range::new(choose(first.low.clone(), second.low.clone()), choose(first.high.clone(), second.high.clone()));
+    let range = Range::new(
+        choose(first.low.clone(), second.low.clone()),
+        choose(first.high.clone(), second.high.clone()),
+    );
     // Where the ranges only touch, `le` is decided and `lt` is not.
     let a_is_less = exact.compare(if first.high <= second.low { Cond::Le } else { Cond::Lt }, a, b);
     let (yes, no) = if least { (a, b) } else { (b, a) };

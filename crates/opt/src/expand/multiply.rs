@@ -79,7 +79,8 @@ fn terms(exact: &mut Exact, a: Value, b: Value, into: Wrap) -> Vec<Term> {
         return vec![Term { shift: 0, value: exact.primitive(Arith::Mul, &[a, b], into), negative: false }];
     }
     let product = |(a_limb, b_limb): (Limb, Limb)| {
-        let [a, b] = [(a, a_limb), (b, b_limb)].map(|(whole, (from, bits))| exact.slice(whole, from, bits.map(Type::unsigned)));
+        let [a, b] = [(a, a_limb), (b, b_limb)]
+            .map(|(whole, (from, bits))| exact.slice(whole, from, bits.map(Type::unsigned)));
         let shift = a_limb.0 + b_limb.0;
         let value = multiply(exact, a, b, into.map(|ty| Type::int(ty.bits() - shift, ty.is_signed())));
         Term { shift, value, negative: false }

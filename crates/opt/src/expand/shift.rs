@@ -25,7 +25,11 @@ pub fn right(exact: &mut Exact, value: Value, count: Value, into: Wrap) -> Value
 }
 
 /// The low bits of a count for a value of so many `bits`, whether they are all of it, and the steps.
-fn decode(exact: &mut Exact, count: Value, bits: u32) -> (Value, Value, impl DoubleEndedIterator<Item = u32> + use<>) {
+fn decode(
+    exact: &mut Exact,
+    count: Value,
+    bits: u32,
+) -> (Value, Value, impl DoubleEndedIterator<Item = u32> + use<>) {
     let count_bits = bits_for((bits - 1).into());
     let excess = exact.shr(count, count_bits);
     (exact.field(count, 0, count_bits), exact.compare_with(Cond::Eq, excess, 0), (0..count_bits).step_by(2))
@@ -36,6 +40,7 @@ fn step(exact: &mut Exact, count: Value, position: u32, shift: impl Fn(&mut Exac
     if let Some(fixed) = exact.as_constant(digit).and_then(|digit| u32::try_from(digit).ok()) {
         return shift(exact, fixed << position);
     }
-    let options: Vec<Value> = (0..1 << exact.bits(digit)).map(|digit| shift(exact, digit << position)).collect();
+    let options: Vec<Value> =
+        (0..1 << exact.bits(digit)).map(|digit| shift(exact, digit << position)).collect();
     exact.pick(digit, &options, EXACT)
 }

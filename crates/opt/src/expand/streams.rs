@@ -13,7 +13,9 @@ pub fn node(exact: &mut Exact, old: &Graph, value: Value, operands: &[Value]) ->
     let mut source = |position: usize| exact.wrap(operands[position], Some(ty));
     match op {
         Op::Const(id) => exact.constant(old.constant(id).clone()),
-        Op::Read(_) | Op::Scalar(_) | Op::Within { .. } => exact.raw(|builder| builder.copy(old, value, ty, &[])),
+        Op::Read(_) | Op::Scalar(_) | Op::Within { .. } => {
+            exact.raw(|builder| builder.copy(old, value, ty, &[]))
+        }
         Op::Arith(operation) => arith(exact, operation, Some(ty), ty, operands),
         Op::Index { stride, last } => index(exact, stride, last, length),
         Op::Offset { by, .. } => {
@@ -37,7 +39,9 @@ pub fn node(exact: &mut Exact, old: &Graph, value: Value, operands: &[Value]) ->
         }
         Op::Lookup { size } => {
             let source = source(0);
-            guarded(exact, operands[1], size, |exact, position| carry(exact, op, length, source, Some(position)))
+            guarded(exact, operands[1], size, |exact, position| {
+                carry(exact, op, length, source, Some(position))
+            })
         }
         Op::Table(id) => guarded(exact, operands[0], old.table(id).len() as u32, |exact, position| {
             let reachable = usize::try_from(&exact.range(position).high).map_or(usize::MAX, |high| high + 1);
@@ -49,7 +53,8 @@ pub fn node(exact: &mut Exact, old: &Graph, value: Value, operands: &[Value]) ->
         Op::Merge => {
             let lanes: Vec<Value> = (0..operands.len()).map(source).collect();
             let repeat = Op::Repeat(lanes.len() as u32);
-            let held: Vec<Value> = lanes.iter().map(|&lane| carry(exact, repeat, length, lane, None)).collect();
+            let held: Vec<Value> =
+                lanes.iter().map(|&lane| carry(exact, repeat, length, lane, None)).collect();
             let phase = index(exact, 1, lanes.len() as u32 - 1, length);
             exact.pick(phase, &held, EXACT)
         }
@@ -100,10 +105,16 @@ fn carry(exact: &mut Exact, op: Op, length: Length, source: Value, position: Opt
 }
 
 /// What `read` finds at `index`, or zero unless that is below `size`.
-fn guarded(exact: &mut Exact, index: Value, size: u32, read: impl FnOnce(&mut Exact, Value) -> Value) -> Value {
+fn guarded(
+    exact: &mut Exact,
+    index: Value,
+    size: u32,
+    read: impl FnOnce(&mut Exact, Value) -> Value,
+) -> Value {
     let bits = bits_for((size - 1).into());
     let (position, excess) = (exact.field(index, 0, bits), exact.shr(index, bits));
-    let (is_near, is_below) = (exact.compare_with(Cond::Eq, excess, 0), exact.compare_with(Cond::Lt, position, size));
+    let (is_near, is_below) =
+        (exact.compare_with(Cond::Eq, excess, 0), exact.compare_with(Cond::Lt, position, size));
     let (is_inside, entry) = (exact.and(is_near, is_below), read(exact, position));
     exact.mask(is_inside, entry)
 }
@@ -143,11 +154,16 @@ fn reduce(exact: &mut Exact, fold: Fold, ty: Type, source: Value, size: u32, gro
         distance *= 2;
     }
     if distance < size {
-        let earlier = exact.raw(|builder| builder.feedback(total_ty, length, -(distance as i32), Edge::Unused));
+        let earlier =
+            exact.raw(|builder| builder.feedback(total_ty, length, -(distance as i32), Edge::Unused));
         total = extend(exact, total, earlier, distance);
         exact.as_mut().close(earlier, total);
     }
-    if size == 1 { total } else { carry(exact, Op::Split { lanes: size, lane: size - 1 }, groups, total, None) }
+    if size == 1 {
+        total
+    } else {
+        carry(exact, Op::Split { lanes: size, lane: size - 1 }, groups, total, None)
+    }
 }
 
 /// A safe estimate, from a trial build: stages are never packed full.
@@ -159,5 +175,9 @@ fn cycles_per_step(exact: &Exact, fold: Fold, ty: Type) -> u32 {
     let earlier = trial.mask(restart, total);
     let next = arith(&mut trial, fold.arith(), Some(ty), ty, &[element, earlier]);
     let (delay, budget) = (trial.arrival(next), exact.target.budget().max(1));
-    if delay <= budget { 1 } else { (2 * delay + exact.target.memory.distributed_read).div_ceil(budget).min(MOST) }
+    if delay <= budget {
+        1
+    } else {
+        (2 * delay + exact.target.memory.distributed_read).div_ceil(budget).min(MOST)
+    }
 }

@@ -42,18 +42,34 @@ impl Position {
     pub fn new(wires: &mut Wires, region: &Region, taking: Value) -> Position {
         let (elements, drain) = (region.length.count().map(u64::from), u64::from(region.drain));
         let overlaps = region.overlaps && elements.is_some() && drain > 0;
-        let span = elements.map_or_else(|| drain + last_edge(region) + 2, |elements| if overlaps { elements } else { elements + drain });
-        let count = if span == 1 { wires.zero } else { wires.state(Type::unsigned(bits_for(span - 1)), 0, "tick_count") };
+        let span = elements.map_or_else(
+            || drain + last_edge(region) + 2,
+            |elements| if overlaps { elements } else { elements + drain },
+        );
+        let count = if span == 1 {
+            wires.zero
+        } else {
+            wires.state(Type::unsigned(bits_for(span - 1)), 0, "tick_count")
+        };
         let (windows, counters, updates) = Default::default();
         let mut position = Position { elements, span, count, overlap: None, windows, counters, updates };
         let is_last = wires.equals(count, span - 1);
         if span > 1 {
             let restart = if elements.is_none() || span.is_power_of_two() { wires.zero } else { is_last };
-            let counts = if elements.is_none() { wires.not(is_last) } else if overlaps { taking } else { wires.one };
+            let counts = if elements.is_none() {
+                wires.not(is_last)
+            } else if overlaps {
+                taking
+            } else {
+                wires.one
+            };
             position.updates.push((count, wires.successor(count, restart), counts));
         }
         if overlaps {
-            let (draining, tail) = (wires.state(Type::BIT, 0, "draining"), wires.state(Type::unsigned(bits_for(drain)), 0, "tail"));
+            let (draining, tail) = (
+                wires.state(Type::BIT, 0, "draining"),
+                wires.state(Type::unsigned(bits_for(drain)), 0, "tail"),
+            );
             let (input_ends, drain_ends) = (wires.and(taking, is_last), wires.equals(tail, drain - 1));
             let goes_on = wires.and_not(draining, drain_ends);
             position.updates.push((draining, wires.or(input_ends, goes_on), wires.one));
@@ -92,14 +108,16 @@ impl Position {
 
     /// The tick is from `from` up to `to`. It is a register, which is quicker than comparing.
     fn window(&mut self, wires: &mut Wires, from: u64, to: Option<u64>) -> Value {
-        let (is_finite, taking) = (self.elements.is_some(), self.overlap.map_or(wires.one, |overlap| overlap.taking));
+        let (is_finite, taking) =
+            (self.elements.is_some(), self.overlap.map_or(wires.one, |overlap| overlap.taking));
         if from == 0 && to.is_none_or(|to| is_finite && to == self.span) {
             return taking;
         }
         let flag = self.windows.get(&(from, to)).copied().unwrap_or_else(|| {
             let flag = wires.state(Type::BIT, from == 0, "in_window");
             let opens = from.checked_sub(1).or(is_finite.then_some(self.span - 1));
-            let [opens, closes] = [opens, to.map(|to| to - 1)].map(|tick| tick.map_or(wires.zero, |tick| self.is_tick(wires, tick)));
+            let [opens, closes] = [opens, to.map(|to| to - 1)]
+                .map(|tick| tick.map_or(wires.zero, |tick| self.is_tick(wires, tick)));
             let stays = wires.and_not(flag, closes);
             self.updates.push((flag, wires.or(opens, stays), wires.one));
             self.windows.insert((from, to), flag);
@@ -160,7 +178,9 @@ impl Position {
     /// `(k / stride) mod (last + 1)` for the element `k` at `skew`.
     pub fn counter(&mut self, wires: &mut Wires, skew: u32, stride: u32, last: u32) -> Value {
         let (stride, count) = (u64::from(stride), u64::from(last) + 1);
-        let is_same = |counter: &&Counter| (counter.skew, counter.stride, counter.period) == (skew, stride, stride * count);
+        let is_same = |counter: &&Counter| {
+            (counter.skew, counter.stride, counter.period) == (skew, stride, stride * count)
+        };
         match self.counters.iter().find(is_same) {
             _ if count == 1 => wires.zero,
             _ if (skew, stride, Some(count)) == (0, 1, self.elements) => self.count,

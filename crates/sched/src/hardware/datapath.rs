@@ -44,13 +44,22 @@ struct Line {
 pub fn build(wires: &mut Wires, schedule: Schedule, index: usize, control: Control, links: &mut [LinkState]) {
     let (steps, stages) = (&schedule.regions[index].steps, &schedule.stages[index]);
     let demands = Groups::new(steps.len(), || {
-        steps.values().flat_map(|user| steps.operands(user).iter().enumerate().map(move |(nth, operand)| (operand.position(), demand(schedule, index, user, nth))))
+        steps.values().flat_map(|user| {
+            steps
+                .operands(user)
+                .iter()
+                .enumerate()
+                .map(move |(nth, operand)| (operand.position(), demand(schedule, index, user, nth)))
+        })
     });
     let (copies, first_copy, lines) = Default::default();
-    let mut datapath = Datapath { wires, schedule, steps, stages, control, demands, copies, first_copy, lines };
+    let mut datapath =
+        Datapath { wires, schedule, steps, stages, control, demands, copies, first_copy, lines };
     datapath.plan();
     let mut received = FxHashMap::default();
-    for (channel, link) in schedule.channels.all.iter().zip(&mut *links).filter(|(channel, _)| channel.to == index) {
+    for (channel, link) in
+        schedule.channels.all.iter().zip(&mut *links).filter(|(channel, _)| channel.to == index)
+    {
         if channel.pattern != Pattern::Table {
             received.extend(datapath.dequeue(channel, link));
         }
@@ -60,7 +69,9 @@ pub fn build(wires: &mut Wires, schedule: Schedule, index: usize, control: Contr
         let cell = received.get(&value).copied().unwrap_or_else(|| datapath.cell(value, links));
         datapath.pipeline(value, cell);
     }
-    for (channel, link) in schedule.channels.all.iter().zip(links).filter(|(channel, _)| channel.from == index) {
+    for (channel, link) in
+        schedule.channels.all.iter().zip(links).filter(|(channel, _)| channel.from == index)
+    {
         datapath.send(channel, link);
     }
     datapath.finish();
@@ -97,7 +108,9 @@ impl Datapath<'_, '_> {
                     let plain = distance - self.elastic_depth(value);
                     self.lines.entry(self.line_of(value)).or_default().taps.push(plain);
                 }
-                Step::Counter { stride, last, skew } => counters.push((stride, last, skew, self.steps.origin(value))),
+                Step::Counter { stride, last, skew } => {
+                    counters.push((stride, last, skew, self.steps.origin(value)))
+                }
                 _ => {}
             }
         }
@@ -110,7 +123,8 @@ impl Datapath<'_, '_> {
     }
 
     fn finish(self) {
-        let mut lines: Vec<_> = self.lines.iter().map(|(&(value, stage), line)| (line.cells[0], self.at(value, stage))).collect();
+        let mut lines: Vec<_> =
+            self.lines.iter().map(|(&(value, stage), line)| (line.cells[0], self.at(value, stage))).collect();
         lines.sort_unstable();
         lines.into_iter().for_each(|(stand_in, actual)| self.wires.bind(stand_in, actual));
         self.wires.origin = Origin::NONE;
@@ -126,14 +140,25 @@ impl Datapath<'_, '_> {
 
     fn cell(&mut self, value: Value, links: &mut [LinkState]) -> Value {
         let (steps, stage, ty) = (self.steps, self.stages.of[value.position()], self.steps.ty(value));
-        let operands = || steps.operands(value).iter().map(|&operand| self.at(operand, stage)).collect::<SmallVec<[Value; 3]>>();
+        let operands = || {
+            steps
+                .operands(value)
+                .iter()
+                .map(|&operand| self.at(operand, stage))
+                .collect::<SmallVec<[Value; 3]>>()
+        };
         match steps.op(value) {
             Step::Const(id) => self.wires.constant(ty, steps.constant(id).clone()),
             Step::Logic(arith) => self.wires.push(Cell::Logic(arith), ty, &operands()),
             Step::Input { read, .. } => self.wires.fit(self.wires.input(Role::Read(read, Signal::Data)), ty),
-            Step::Scalar { input, every_tick: true } => self.wires.fit(self.wires.input(Role::Scalar(input)), ty),
+            Step::Scalar { input, every_tick: true } => {
+                self.wires.fit(self.wires.input(Role::Scalar(input)), ty)
+            }
             Step::Scalar { input, every_tick: false } => {
-                let (port, is_first) = (self.wires.fit(self.wires.input(Role::Scalar(input)), ty), self.control.position.is_first(self.wires, 0));
+                let (port, is_first) = (
+                    self.wires.fit(self.wires.input(Role::Scalar(input)), ty),
+                    self.control.position.is_first(self.wires, 0),
+                );
                 let starts = self.wires.and(self.control.tick(), is_first);
                 self.wires.register(port, starts)
             }
@@ -141,14 +166,20 @@ impl Datapath<'_, '_> {
                 let count = self.control.position.counter(self.wires, skew, stride, last);
                 self.wires.fit(count, ty)
             }
-            Step::Window { from, to, skew } => {
-                self.control.position.loosely_within(self.wires, skew, from.into(), (to != u32::MAX).then_some(to.into()))
-            }
+            Step::Window { from, to, skew } => self.control.position.loosely_within(
+                self.wires,
+                skew,
+                from.into(),
+                (to != u32::MAX).then_some(to.into()),
+            ),
             Step::Past { distance, .. } => self.past(value, distance),
             Step::Rom(id) => {
                 let (entries, address) = (steps.table(id), operands()[0]);
                 let address = self.wires.fit(address, address_type(entries.len() as u32));
-                let cell = Cell::Rom { table: self.wires.netlist.cells.intern_table(entries.clone()), kind: rom_kind(entries, self.wires.target) };
+                let cell = Cell::Rom {
+                    table: self.wires.netlist.cells.intern_table(entries.clone()),
+                    kind: rom_kind(entries, self.wires.target),
+                };
                 self.wires.push(cell, ty, &[address, self.control.enable])
             }
             Step::Receive { transfer, .. } => {
@@ -172,7 +203,8 @@ impl Datapath<'_, '_> {
         let mut stage = ready_stage(self.steps, self.stages, value);
         self.first_copy.push(self.copies.len() as u32);
         self.copies.push((stage, cell));
-        let mut later: SmallVec<[(u32, u32); 4]> = self.demands.of(value.position()).iter().copied().filter(|demand| demand.0 > stage).collect();
+        let mut later: SmallVec<[(u32, u32); 4]> =
+            self.demands.of(value.position()).iter().copied().filter(|demand| demand.0 > stage).collect();
         if later.is_empty() || self.wires.netlist.as_constant(cell).is_some() {
             return;
         }
@@ -208,7 +240,8 @@ impl Datapath<'_, '_> {
         if elastic == 0 {
             return tap;
         }
-        let [write, read] = [line.1, self.stages.of[value.position()]].map(|stage| self.control.moves(self.wires, stage));
+        let [write, read] =
+            [line.1, self.stages.of[value.position()]].map(|stage| self.control.moves(self.wires, stage));
         self.wires.elastic_delay(tap, elastic, write, read)
     }
 
@@ -221,7 +254,11 @@ impl Datapath<'_, '_> {
             let shifts = self.control.moves(self.wires, stage);
             line.cells.push(self.wires.stand_in(self.steps.ty(value)));
             for pair in line.taps.windows(2) {
-                line.cells.push(self.wires.delay(line.cells[line.cells.len() - 1], pair[1] - pair[0], shifts));
+                line.cells.push(self.wires.delay(
+                    line.cells[line.cells.len() - 1],
+                    pair[1] - pair[0],
+                    shifts,
+                ));
             }
         }
         line.cells[line.taps.partition_point(|&tap| tap < distance)]
@@ -231,11 +268,14 @@ impl Datapath<'_, '_> {
         self.wires.origin = channel.origin;
         let (stage, skew, position) = (channel.write_stage, channel.send_skew, &mut self.control.position);
         let (writes, completes) = match channel.pattern {
-            Pattern::Table => (position.is_active(self.wires, skew), Some(position.is_last(self.wires, skew))),
+            Pattern::Table => {
+                (position.is_active(self.wires, skew), Some(position.is_last(self.wires, skew)))
+            }
             pattern => (reserves(self.wires, position, pattern, skew), None),
         };
         let enable = self.control.moves_with(self.wires, stage, writes);
-        link.commits = completes.map_or(enable, |completes| self.control.moves_with(self.wires, stage, completes));
+        link.commits =
+            completes.map_or(enable, |completes| self.control.moves_with(self.wires, stage, completes));
         let slot = self.wires.pointer(link.capacity, link.commits, "write_at");
         let element = self.wires.pointer(channel.item_size as u32, enable, "write_at");
         let sent = channel.fields.iter().filter_map(|field| self.steps.operands(field.send).first());

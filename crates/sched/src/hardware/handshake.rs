@@ -33,10 +33,15 @@ pub fn build(wires: &mut Wires, schedule: Schedule, index: usize, links: &mut [L
     let inlet = |step| if let Step::Input { read, skew } = step { Some(Inlet { read, skew }) } else { None };
     let outlet = |step| if let Step::Output { write, skew } = step { Some((write, skew)) } else { None };
     let inlets: Vec<Inlet> = ends().filter_map(inlet).collect();
-    let outlets: Vec<_> = ends().filter_map(outlet).map(|(write, skew)| (write, skew, wires.state(Type::BIT, 0, "offered"))).collect();
+    let outlets: Vec<_> = ends()
+        .filter_map(outlet)
+        .map(|(write, skew)| (write, skew, wires.state(Type::BIT, 0, "offered")))
+        .collect();
 
     let stalls = outlets.iter().filter(|_| !schedule.protocol.no_stall);
-    let accepted: Vec<Value> = stalls.map(|&(write, _, offered)| wires.implies(offered, wires.input(Role::Write(write, Signal::Ready)))).collect();
+    let accepted: Vec<Value> = stalls
+        .map(|&(write, _, offered)| wires.implies(offered, wires.input(Role::Write(write, Signal::Ready))))
+        .collect();
     let enable = wires.all(&accepted);
     let busy = (stages.interval > 1).then(|| wires.state(Type::BIT, 0, "busy"));
     let (mut position, tick) = if region.overlaps {
@@ -60,7 +65,8 @@ pub fn build(wires: &mut Wires, schedule: Schedule, index: usize, links: &mut [L
         }
     }
 
-    let mut control = Control { position, enable: wires.label(enable, "enable"), valid: vec![wires.label(tick, "tick")] };
+    let mut control =
+        Control { position, enable: wires.label(enable, "enable"), valid: vec![wires.label(tick, "tick")] };
     if let Some(busy) = busy {
         let has_passed = control.valid(wires, stages.interval - 1);
         let stays = wires.and_not(busy, has_passed);
@@ -68,7 +74,9 @@ pub fn build(wires: &mut Wires, schedule: Schedule, index: usize, links: &mut [L
         wires.drive(busy, next, enable);
     }
     let is_alone = outlets.len() == 1;
-    outlets.into_iter().for_each(|(write, skew, offered)| control.offer(wires, schedule, write, skew, offered, stages.depth, is_alone));
+    outlets.into_iter().for_each(|(write, skew, offered)| {
+        control.offer(wires, schedule, write, skew, offered, stages.depth, is_alone)
+    });
     control
 }
 
@@ -88,12 +96,22 @@ fn acquires(wires: &mut Wires, position: &mut Position, pattern: Pattern, skew: 
     }
 }
 
-fn channel_conditions(wires: &mut Wires, schedule: Schedule, index: usize, position: &mut Position, links: &[LinkState]) -> Vec<Value> {
+fn channel_conditions(
+    wires: &mut Wires,
+    schedule: Schedule,
+    index: usize,
+    position: &mut Position,
+    links: &[LinkState],
+) -> Vec<Value> {
     let mut conditions = Vec::new();
     for (channel, link) in schedule.channels.all.iter().zip(links) {
         let (needs, has) = match index {
-            _ if channel.from == index => (reserves(wires, position, channel.pattern, channel.send_skew), link.has_room()),
-            _ if channel.to == index => (acquires(wires, position, channel.pattern, channel.receive_skew), link.has_item()),
+            _ if channel.from == index => {
+                (reserves(wires, position, channel.pattern, channel.send_skew), link.has_room())
+            }
+            _ if channel.to == index => {
+                (acquires(wires, position, channel.pattern, channel.receive_skew), link.has_item())
+            }
             _ => continue,
         };
         conditions.push(wires.implies(needs, has));
@@ -102,17 +120,29 @@ fn channel_conditions(wires: &mut Wires, schedule: Schedule, index: usize, posit
 }
 
 /// Returns the tick, given whether all else `is_free` for one.
-fn take(wires: &mut Wires, schedule: Schedule, position: &mut Position, inlets: &[Inlet], is_free: Value) -> Value {
+fn take(
+    wires: &mut Wires,
+    schedule: Schedule,
+    position: &mut Position,
+    inlets: &[Inlet],
+    is_free: Value,
+) -> Value {
     let mut offers = Vec::new();
     for inlet in inlets {
-        let (needed, stray) = (position.is_active(wires, inlet.skew), is_stray(wires, schedule, inlet, |wires| position.is_first(wires, inlet.skew)));
+        let (needed, stray) = (
+            position.is_active(wires, inlet.skew),
+            is_stray(wires, schedule, inlet, |wires| position.is_first(wires, inlet.skew)),
+        );
         let usable = wires.and_not(wires.input(Role::Read(inlet.read, Signal::Valid)), stray);
         offers.push((needed, stray, wires.implies(needed, usable)));
     }
     let all_there = wires.all(&offers.iter().map(|offer| offer.2).collect::<Vec<_>>());
     let tick = wires.and(is_free, all_there);
     for (inlet, (needed, stray, _)) in inlets.iter().zip(offers) {
-        let (valid, takes) = (wires.input(Role::Read(inlet.read, Signal::Valid)), wires.and(needed, if inlets.len() == 1 { is_free } else { tick }));
+        let (valid, takes) = (
+            wires.input(Role::Read(inlet.read, Signal::Valid)),
+            wires.and(needed, if inlets.len() == 1 { is_free } else { tick }),
+        );
         let discards = wires.and(valid, stray);
         let ready = wires.or(takes, discards);
         let ready = wires.and_not(ready, wires.reset);
@@ -122,10 +152,22 @@ fn take(wires: &mut Wires, schedule: Schedule, position: &mut Position, inlets: 
 }
 
 /// With no back-pressure, the inputs alone decide the ticks.
-fn take_unstalled(wires: &mut Wires, schedule: Schedule, region: &Region, inlets: &[Inlet]) -> (Position, Value) {
-    let awaits_frame = schedule.protocol.line_of(&schedule.interface.reads[inlets[0].read as usize]).map(|_| wires.state(Type::BIT, 1, "awaits_frame"));
-    let valids: Vec<Value> = inlets.iter().map(|inlet| wires.input(Role::Read(inlet.read, Signal::Valid))).collect();
-    let (all_valid, stray) = (wires.all(&valids), is_stray(wires, schedule, &inlets[0], |wires| awaits_frame.unwrap_or(wires.zero)));
+fn take_unstalled(
+    wires: &mut Wires,
+    schedule: Schedule,
+    region: &Region,
+    inlets: &[Inlet],
+) -> (Position, Value) {
+    let awaits_frame = schedule
+        .protocol
+        .line_of(&schedule.interface.reads[inlets[0].read as usize])
+        .map(|_| wires.state(Type::BIT, 1, "awaits_frame"));
+    let valids: Vec<Value> =
+        inlets.iter().map(|inlet| wires.input(Role::Read(inlet.read, Signal::Valid))).collect();
+    let (all_valid, stray) = (
+        wires.all(&valids),
+        is_stray(wires, schedule, &inlets[0], |wires| awaits_frame.unwrap_or(wires.zero)),
+    );
     let taking = wires.and_not(all_valid, stray);
     let mut position = Position::new(wires, region, taking);
     if let Some(awaits_frame) = awaits_frame {
@@ -137,7 +179,12 @@ fn take_unstalled(wires: &mut Wires, schedule: Schedule, region: &Region, inlets
 }
 
 /// A video beat that comes when a frame should start, but does not start one. Dropping it finds the frame.
-fn is_stray(wires: &mut Wires, schedule: Schedule, inlet: &Inlet, is_first: impl FnOnce(&mut Wires) -> Value) -> Value {
+fn is_stray(
+    wires: &mut Wires,
+    schedule: Schedule,
+    inlet: &Inlet,
+    is_first: impl FnOnce(&mut Wires) -> Value,
+) -> Value {
     if schedule.protocol.line_of(&schedule.interface.reads[inlet.read as usize]).is_none() {
         return wires.zero;
     }
@@ -175,7 +222,16 @@ impl Control {
 
     /// Drives all of an output port but its data.
     #[allow(clippy::too_many_arguments)]
-    fn offer(&mut self, wires: &mut Wires, schedule: Schedule, write: u32, skew: u32, offered: Value, depth: u32, is_alone: bool) {
+    fn offer(
+        &mut self,
+        wires: &mut Wires,
+        schedule: Schedule,
+        write: u32,
+        skew: u32,
+        offered: Value,
+        depth: u32,
+        is_alone: bool,
+    ) {
         let (is_active, valid) = (self.position.is_active(wires, skew), self.valid(wires, depth - 1));
         let is_active = wires.delay(is_active, depth - 1, self.enable);
         let arrives = wires.and(valid, is_active);
@@ -183,7 +239,8 @@ impl Control {
             wires.drive(offered, arrives, self.enable);
         } else {
             // This output may be accepted while another still holds the pipeline.
-            let (next, ready) = (wires.and(self.enable, arrives), wires.input(Role::Write(write, Signal::Ready)));
+            let (next, ready) =
+                (wires.and(self.enable, arrives), wires.input(Role::Write(write, Signal::Ready)));
             let changes = wires.or(self.enable, ready);
             wires.drive(offered, next, changes);
         }
@@ -192,7 +249,10 @@ impl Control {
 
         let stream = &schedule.interface.writes[write as usize];
         let marks = match schedule.protocol.line_of(stream) {
-            Some(line) => [Some(self.position.ends_group(wires, skew, line.into())), Some(self.position.is_first(wires, skew))],
+            Some(line) => [
+                Some(self.position.ends_group(wires, skew, line.into())),
+                Some(self.position.is_first(wires, skew)),
+            ],
             None => [stream.length.count().map(|_| self.position.is_last(wires, skew)), None],
         };
         for (mark, signal) in marks.into_iter().zip([Signal::Last, Signal::User]) {

@@ -28,9 +28,19 @@ struct Tally {
 
 impl LinkState {
     pub fn new(wires: &mut Wires, capacity: u64) -> LinkState {
-        let (room, stock) = (Tally::new(wires, capacity, capacity, "room"), Tally::new(wires, 0, capacity, "stock"));
+        let (room, stock) =
+            (Tally::new(wires, capacity, capacity, "room"), Tally::new(wires, 0, capacity, "stock"));
         let never = wires.zero;
-        LinkState { capacity: capacity as u32, room, stock, write: None, reserves: never, commits: never, acquires: never, releases: never }
+        LinkState {
+            capacity: capacity as u32,
+            room,
+            stock,
+            write: None,
+            reserves: never,
+            commits: never,
+            acquires: never,
+            releases: never,
+        }
     }
 
     pub fn has_room(&self) -> Value {

@@ -38,7 +38,8 @@ pub fn build(
 ) -> Netlist {
     let schedule = Schedule { interface, protocol, regions, stages, channels };
     let mut wires = Wires::new(target, interface, protocol);
-    let mut links: Vec<LinkState> = timetable.links.iter().map(|link| LinkState::new(&mut wires, link.capacity)).collect();
+    let mut links: Vec<LinkState> =
+        timetable.links.iter().map(|link| LinkState::new(&mut wires, link.capacity)).collect();
     for region in 0..regions.len() {
         let control = handshake::build(&mut wires, schedule, region, &mut links);
         datapath::build(&mut wires, schedule, region, control, &mut links);

@@ -24,14 +24,25 @@ impl Wires<'_> {
         if depth == 0 || self.netlist.as_constant(data).is_some() {
             return data;
         }
-        let is_worth_ram = depth >= rules.ram_delay_from && (ty.bits() >= NARROWEST_RAM_BITS || depth >= LONG_DELAY);
+        let is_worth_ram =
+            depth >= rules.ram_delay_from && (ty.bits() >= NARROWEST_RAM_BITS || depth >= LONG_DELAY);
         if !is_worth_ram {
-            return if depth == 1 { self.register(data, enable) } else { self.push(Cell::ShiftRegister { depth }, ty, &[data, enable]) };
+            return if depth == 1 {
+                self.register(data, enable)
+            } else {
+                self.push(Cell::ShiftRegister { depth }, ty, &[data, enable])
+            };
         }
         let kind = rules.kind(depth.into(), ty.bits());
         let entries = depth - u32::from(kind == MemoryKind::Block);
         let (read, write) = self.circular_pointers(entries, enable);
-        let oldest = self.memory(entries, kind, data, Access { enable, address: write }, Access { enable, address: read });
+        let oldest = self.memory(
+            entries,
+            kind,
+            data,
+            Access { enable, address: write },
+            Access { enable, address: read },
+        );
         if entries < depth { self.register(oldest, enable) } else { oldest }
     }
 
@@ -52,28 +63,45 @@ impl Wires<'_> {
             return self.zero;
         }
         let pointer = self.state(address_type(entries), 0, label);
-        let wraps = if entries.is_power_of_two() { self.zero } else { self.equals(pointer, (entries - 1).into()) };
+        let wraps =
+            if entries.is_power_of_two() { self.zero } else { self.equals(pointer, (entries - 1).into()) };
         let next = self.successor(pointer, wraps);
         self.drive(pointer, next, step);
         pointer
     }
 
     /// A memory whose read result is held in a register.
-    pub fn memory(&mut self, depth: u32, kind: MemoryKind, data: Value, write: Access, read: Access) -> Value {
+    pub fn memory(
+        &mut self,
+        depth: u32,
+        kind: MemoryKind,
+        data: Value,
+        write: Access,
+        read: Access,
+    ) -> Value {
         if depth == 1 {
             let entry = self.register(data, write.enable);
             return self.register(entry, read.enable);
         }
         let [write_at, read_at] = [write, read].map(|access| self.fit(access.address, address_type(depth)));
-        self.push(Cell::Ram { depth, kind }, self.ty(data), &[write.enable, write_at, data, read_at, read.enable])
+        self.push(
+            Cell::Ram { depth, kind },
+            self.ty(data),
+            &[write.enable, write_at, data, read_at, read.enable],
+        )
     }
 
     /// For the `k`th time that `read` is true, `data` as it was the `k - depth`th time that `write` was.
     ///
     /// This carries a recurrence back over stages in which there may be any number of bubbles.
     pub fn elastic_delay(&mut self, data: Value, depth: u32, write: Value, read: Value) -> Value {
-        let (write_at, read_at) = (self.pointer(depth, write, "write_at"), self.pointer(depth, read, "read_at"));
-        self.push(Cell::Ram { depth, kind: MemoryKind::Distributed }, self.ty(data), &[write, write_at, data, read_at])
+        let (write_at, read_at) =
+            (self.pointer(depth, write, "write_at"), self.pointer(depth, read, "read_at"));
+        self.push(
+            Cell::Ram { depth, kind: MemoryKind::Distributed },
+            self.ty(data),
+            &[write, write_at, data, read_at],
+        )
     }
 }
 

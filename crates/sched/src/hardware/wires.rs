@@ -27,7 +27,18 @@ impl<'a> Wires<'a> {
     pub fn new(target: &'a Target, interface: &Interface, protocol: Protocol) -> Self {
         let (netlist, shared, inputs, bindings, pointers) = Default::default();
         let none = Value::at(0);
-        let mut wires = Wires { netlist, target, origin: Origin::NONE, reset: none, zero: none, one: none, shared, inputs, bindings, pointers };
+        let mut wires = Wires {
+            netlist,
+            target,
+            origin: Origin::NONE,
+            reset: none,
+            zero: none,
+            one: none,
+            shared,
+            inputs,
+            bindings,
+            pointers,
+        };
         (wires.zero, wires.one) = (wires.constant(Type::BIT, 0), wires.constant(Type::BIT, 1));
         let reset = wires.add_input(Role::Reset, 1);
         wires.reset = if protocol.reset_low { wires.not(reset) } else { reset };
@@ -51,7 +62,9 @@ impl<'a> Wires<'a> {
         let cells = &mut self.netlist.cells;
         let first = self.bindings.keys().min().map_or(cells.len(), |first| first.position());
         for cell in (first..cells.len()).map(Value::at) {
-            if !matches!(cells.op(cell), Cell::Logic(_)) && cells.operands(cell).iter().any(|operand| self.bindings.contains_key(operand)) {
+            if !matches!(cells.op(cell), Cell::Logic(_))
+                && cells.operands(cell).iter().any(|operand| self.bindings.contains_key(operand))
+            {
                 let bound = |operand| *self.bindings.get(operand).unwrap_or(operand);
                 cells.connect(cell, &cells.operands(cell).iter().map(bound).collect::<Vec<_>>());
             }
@@ -92,7 +105,9 @@ impl<'a> Wires<'a> {
 
     fn share(&mut self, cell: Cell, ty: Type, operands: &[Value]) -> Value {
         let Wires { shared, netlist, origin, .. } = self;
-        *shared.entry((cell, ty, operands.into())).or_insert_with(|| netlist.cells.push(cell, ty, operands, *origin))
+        *shared
+            .entry((cell, ty, operands.into()))
+            .or_insert_with(|| netlist.cells.push(cell, ty, operands, *origin))
     }
 
     pub fn constant(&mut self, ty: Type, value: impl Into<Int>) -> Value {
@@ -110,8 +125,12 @@ impl<'a> Wires<'a> {
     }
 
     pub fn logic(&mut self, arith: Arith, ty: Type, operands: &[Value]) -> Value {
-        let constants = operands.iter().map(|&operand| Some((self.netlist.as_constant(operand)?, self.ty(operand))));
-        match constants.collect::<Option<SmallVec<[_; 3]>>>().and_then(|constants| eval::fold(arith, ty, &constants)) {
+        let constants =
+            operands.iter().map(|&operand| Some((self.netlist.as_constant(operand)?, self.ty(operand))));
+        match constants
+            .collect::<Option<SmallVec<[_; 3]>>>()
+            .and_then(|constants| eval::fold(arith, ty, &constants))
+        {
             Some(folded) => self.constant(ty, folded),
             None => self.share(Cell::Logic(arith), ty, operands),
         }
@@ -182,7 +201,13 @@ impl<'a> Wires<'a> {
 
     pub fn select(&mut self, condition: Value, yes: Value, no: Value) -> Value {
         match self.netlist.as_constant(condition) {
-            Some(constant) => if constant.is_zero() { no } else { yes },
+            Some(constant) => {
+                if constant.is_zero() {
+                    no
+                } else {
+                    yes
+                }
+            }
             None => self.logic(Arith::Select, self.ty(no), &[condition, yes, no]),
         }
     }

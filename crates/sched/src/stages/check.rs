@@ -8,14 +8,20 @@ pub fn faults(model: &Model<'_>, stages: &Stages) -> Vec<String> {
     let mut faults = Vec::new();
     let mut ready = vec![(0u64, 0u64); steps.len()];
     let stage_of = |position: usize| u64::from(stages.of[position]);
-    let is_registered = |step| matches!(step, Step::Rom(_) | Step::Receive { .. } | Step::Scalar { every_tick: false, .. });
+    let is_registered =
+        |step| matches!(step, Step::Rom(_) | Step::Receive { .. } | Step::Scalar { every_tick: false, .. });
     for value in steps.values() {
-        let (step, stage, timing) = (steps.op(value), stage_of(value.position()), model.timings[value.position()]);
+        let (step, stage, timing) =
+            (steps.op(value), stage_of(value.position()), model.timings[value.position()]);
         let mut before = 0;
-        for &operand in steps.operands(value).iter().filter(|&&operand| !matches!(steps.op(operand), Step::Const(_))) {
+        for &operand in
+            steps.operands(value).iter().filter(|&&operand| !matches!(steps.op(operand), Step::Const(_)))
+        {
             let made = stage_of(operand.position()) + u64::from(is_registered(steps.op(operand)));
             let is_in_time = match step {
-                Step::Past { distance, tap: Tap::Carried } => made < stage + u64::from(distance) * u64::from(stages.interval),
+                Step::Past { distance, tap: Tap::Carried } => {
+                    made < stage + u64::from(distance) * u64::from(stages.interval)
+                }
                 _ => made <= stage,
             };
             if !is_in_time {
@@ -24,7 +30,10 @@ pub fn faults(model: &Model<'_>, stages: &Stages) -> Vec<String> {
             if operand < value && ready[operand.position()].0 == stage {
                 before = before.max(ready[operand.position()].1);
             }
-            if timing.group.is_some() && timing.group == model.timings[operand.position()].group && made != stage {
+            if timing.group.is_some()
+                && timing.group == model.timings[operand.position()].group
+                && made != stage
+            {
                 faults.push(format!("a register parts {operand} from {value} in a `comb` call"));
             }
         }
@@ -32,10 +41,13 @@ pub fn faults(model: &Model<'_>, stages: &Stages) -> Vec<String> {
         if before > 0 && timing.delay > 0 && after > model.budget.into() {
             faults.push(format!("{value} ends a path of {after} ps"));
         }
-        if stage > stages.depth.into() || (matches!(step, Step::Output { .. }) && stage != stages.depth.into()) {
+        if stage > stages.depth.into()
+            || (matches!(step, Step::Output { .. }) && stage != stages.depth.into())
+        {
             faults.push(format!("{value} is in stage {stage} of {}", stages.depth));
         }
-        ready[value.position()] = (stage + u64::from(is_registered(step)), timing.restart.map_or(after, u64::from));
+        ready[value.position()] =
+            (stage + u64::from(is_registered(step)), timing.restart.map_or(after, u64::from));
     }
     faults
 }

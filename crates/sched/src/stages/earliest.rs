@@ -56,7 +56,12 @@ fn order(model: &Model<'_>) -> Components {
 impl Earliest<'_, '_> {
     fn place(&mut self, value: Value, floor: u32) {
         let (model, Timing { delay, restart, .. }) = (&*self.model, self.model.timing(value));
-        let ready = |operand: Value| (self.stages[operand.position()] + latency(model.steps.op(operand)), self.arrivals[operand.position()]);
+        let ready = |operand: Value| {
+            (
+                self.stages[operand.position()] + latency(model.steps.op(operand)),
+                self.arrivals[operand.position()],
+            )
+        };
         let operands = model.inputs(value).filter(|_| model.allowance(value, 1).is_none()).map(ready);
         let (stage, arrival) = operands.fold((floor.max(model.bounds(value, 1).0), 0), Ord::max);
         let (stage, arrival) = if model.overruns(arrival, delay) { (stage + 1, 0) } else { (stage, arrival) };
@@ -90,10 +95,12 @@ impl Earliest<'_, '_> {
 
     /// A `comb` call gets no registers however slow it is, so its delays are scaled to fill one cycle.
     fn compress_groups(&mut self, component: &[Value]) {
-        let (mut within, mut longest) = (FxHashMap::<Value, u64>::default(), FxHashMap::<u32, u64>::default());
+        let (mut within, mut longest) =
+            (FxHashMap::<Value, u64>::default(), FxHashMap::<u32, u64>::default());
         for &value in component {
             let Timing { delay, group: Some(group), .. } = self.model.timing(value) else { continue };
-            let inside = self.model.inputs(value).filter(|&operand| self.model.timing(operand).group == Some(group));
+            let inside =
+                self.model.inputs(value).filter(|&operand| self.model.timing(operand).group == Some(group));
             let arrival = inside.map(|operand| within[&operand]).max().unwrap_or(0) + u64::from(delay);
             within.insert(value, arrival);
             longest.entry(group).and_modify(|longest| *longest = arrival.max(*longest)).or_insert(arrival);
@@ -110,8 +117,10 @@ impl Earliest<'_, '_> {
     /// Bellman and Ford's relaxation: each sweep settles every forward edge and one more backward one.
     fn fits(&mut self, component: &[Value], interval: u32) -> bool {
         let model = &*self.model;
-        let carried: Vec<(Value, u32)> = component.iter().filter_map(|&value| Some((value, model.allowance(value, interval)?))).collect();
-        let mut group_floors: FxHashMap<u32, u32> = component.iter().filter_map(|&value| Some((model.timing(value).group?, 0))).collect();
+        let carried: Vec<(Value, u32)> =
+            component.iter().filter_map(|&value| Some((value, model.allowance(value, interval)?))).collect();
+        let mut group_floors: FxHashMap<u32, u32> =
+            component.iter().filter_map(|&value| Some((model.timing(value).group?, 0))).collect();
         let mut floors = FxHashMap::default();
         for _ in 0..carried.len() + group_floors.len() + 2 {
             for &value in component {
@@ -121,12 +130,15 @@ impl Earliest<'_, '_> {
             let mut settled = true;
             for &(value, allowance) in &carried {
                 let source = self.model.steps.operands(value)[0];
-                let floor = (self.stages[source.position()] + latency(self.model.steps.op(source))).saturating_sub(allowance);
+                let floor = (self.stages[source.position()] + latency(self.model.steps.op(source)))
+                    .saturating_sub(allowance);
                 settled &= floor <= self.stages[value.position()];
                 floors.insert(value, floor);
             }
             for &value in component {
-                if let Some(floor) = self.model.timing(value).group.and_then(|group| group_floors.get_mut(&group)) {
+                if let Some(floor) =
+                    self.model.timing(value).group.and_then(|group| group_floors.get_mut(&group))
+                {
                     settled &= self.stages[value.position()] <= *floor;
                     *floor = self.stages[value.position()].max(*floor);
                 }
@@ -142,7 +154,8 @@ impl Earliest<'_, '_> {
     fn tightest_cycle(&self, component: &[Value], interval: u32) -> Vec<Origin> {
         let (model, steps) = (&*self.model, self.model.steps);
         let spare = |&value: &Value| {
-            let taken = self.stages[steps.operands(value).first()?.position()].saturating_sub(self.stages[value.position()]);
+            let taken = self.stages[steps.operands(value).first()?.position()]
+                .saturating_sub(self.stages[value.position()]);
             Some((model.allowance(value, interval)?.saturating_sub(taken), model.allowance(value, 1), value))
         };
         let Some((_, _, tap)) = component.iter().filter_map(spare).min() else { return Vec::new() };
@@ -152,11 +165,16 @@ impl Earliest<'_, '_> {
             is_fed[value] = steps.operands(value).iter().any(|&operand| is_fed[operand]);
         }
         let latest = |&value: &Value| {
-            let inside = steps.operands(value).iter().copied().filter(|operand| value != tap && *operand < value && component.binary_search(operand).is_ok());
-            inside.max_by_key(|&operand| (is_fed[operand], self.stages[operand.position()], self.arrivals[operand.position()]))
+            let inside = steps.operands(value).iter().copied().filter(|operand| {
+                value != tap && *operand < value && component.binary_search(operand).is_ok()
+            });
+            inside.max_by_key(|&operand| {
+                (is_fed[operand], self.stages[operand.position()], self.arrivals[operand.position()])
+            })
         };
         let path = std::iter::successors(Some(steps.operands(tap)[0]), latest);
-        let mut origins: Vec<Origin> = path.filter(|&value| value != tap).map(|value| steps.origin(value)).collect();
+        let mut origins: Vec<Origin> =
+            path.filter(|&value| value != tap).map(|value| steps.origin(value)).collect();
         origins.sort_unstable();
         origins.dedup();
         origins

@@ -61,7 +61,14 @@ pub fn rom_kind(entries: &[tybec_ir::Int], target: &Target) -> MemoryKind {
     target.memory.kind(entries.len() as u64, Range::around(entries.iter().cloned()).ty().bits())
 }
 
-fn timing(steps: &Dag<Step>, value: Value, design: &Design, target: &Target, channels: &Channels, budget: Picos) -> Timing {
+fn timing(
+    steps: &Dag<Step>,
+    value: Value,
+    design: &Design,
+    target: &Target,
+    channels: &Channels,
+    budget: Picos,
+) -> Timing {
     // LUT RAM is read before the register that holds its result; block RAM is read after.
     let memory = |kind| match kind {
         MemoryKind::Distributed => (target.memory.distributed_read, 0),
@@ -69,12 +76,22 @@ fn timing(steps: &Dag<Step>, value: Value, design: &Design, target: &Target, cha
     };
     let (delay, restart) = match steps.op(value) {
         Step::Logic(arith) => {
-            let operands = steps.operands(value).iter().map(|&operand| (steps.ty(operand), matches!(steps.op(operand), Step::Const(_))));
+            let operands = steps
+                .operands(value)
+                .iter()
+                .map(|&operand| (steps.ty(operand), matches!(steps.op(operand), Step::Const(_))));
             let delay = target.delay(Primitive::of(arith, steps.ty(value), operands));
-            return Timing { delay, restart: None, group: design.combinational_call(steps.origin(value)).map(|call| call as u32) };
+            return Timing {
+                delay,
+                restart: None,
+                group: design.combinational_call(steps.origin(value)).map(|call| call as u32),
+            };
         }
         // Ports and control signals come late in their cycle, so only a register can take them.
-        Step::Input { .. } | Step::Scalar { every_tick: true, .. } | Step::Counter { .. } | Step::Window { .. } => (0, budget),
+        Step::Input { .. }
+        | Step::Scalar { every_tick: true, .. }
+        | Step::Counter { .. }
+        | Step::Window { .. } => (0, budget),
         Step::Past { distance: 2.., tap: Tap::Carried } => (0, target.memory.distributed_read),
         Step::Const(_) | Step::Scalar { .. } | Step::Past { .. } | Step::Send { .. } => (0, 0),
         Step::Rom(table) => memory(rom_kind(steps.table(table), target)),
@@ -98,7 +115,11 @@ impl Model<'_> {
 
     /// The operands that exist in a stage. A constant is in all of them.
     fn inputs(&self, value: Value) -> impl Iterator<Item = Value> + Clone {
-        self.steps.operands(value).iter().copied().filter(|&operand| !matches!(self.steps.op(operand), Step::Const(_)))
+        self.steps
+            .operands(value)
+            .iter()
+            .copied()
+            .filter(|&operand| !matches!(self.steps.op(operand), Step::Const(_)))
     }
 
     /// How many stages before its operand's a step that closes a recurrence may be.
@@ -112,11 +133,17 @@ impl Model<'_> {
     /// The stages that a step may have, in a pipeline of this `depth`.
     fn bounds(&self, value: Value, depth: u32) -> (u32, u32) {
         match self.steps.op(value) {
-            Step::Input { .. } | Step::Scalar { .. } | Step::Counter { .. } | Step::Window { .. } | Step::Const(_) => (0, 0),
+            Step::Input { .. }
+            | Step::Scalar { .. }
+            | Step::Counter { .. }
+            | Step::Window { .. }
+            | Step::Const(_) => (0, 0),
             Step::Receive { .. } if self.steps.operands(value).is_empty() => (0, 0),
             Step::Output { .. } => (depth, depth),
             Step::Send { .. } => (1, depth),
-            Step::Logic(_) | Step::Past { .. } | Step::Rom(_) | Step::Receive { .. } | Step::Offset(_) => (0, depth),
+            Step::Logic(_) | Step::Past { .. } | Step::Rom(_) | Step::Receive { .. } | Step::Offset(_) => {
+                (0, depth)
+            }
         }
     }
 }

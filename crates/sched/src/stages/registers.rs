@@ -16,7 +16,9 @@ const MAX_PAIRS: usize = 1_000_000;
 
 pub fn minimize(model: &Model<'_>, stages: &mut Stages) {
     let steps = model.steps;
-    let users = Groups::new(steps.len(), || steps.values().flat_map(|user| model.inputs(user).map(move |from| (from.position(), user.as_u32()))));
+    let users = Groups::new(steps.len(), || {
+        steps.values().flat_map(|user| model.inputs(user).map(move |from| (from.position(), user.as_u32())))
+    });
     sink(model, &users, stages);
     if steps.len() <= MAX_STEPS {
         optimize(model, &users, stages);
@@ -26,20 +28,39 @@ pub fn minimize(model: &Model<'_>, stages: &mut Stages) {
 /// One sweep from the outputs back, moving each step as late as it can go if that pays by itself.
 fn sink(model: &Model<'_>, users: &Groups<u32>, stages: &mut Stages) {
     let (steps, of) = (model.steps, &mut stages.of);
-    let last_use = |of: &[u32], value: Value| users.of(value.position()).iter().map(|&user| of[user as usize]).max().unwrap_or(0);
+    let last_use = |of: &[u32], value: Value| {
+        users.of(value.position()).iter().map(|&user| of[user as usize]).max().unwrap_or(0)
+    };
     let mut last_uses: Vec<u32> = steps.values().map(|value| last_use(of, value)).collect();
     // The delay from each step's inputs to the end of its stage.
     let mut tails: Vec<Picos> = model.timings.iter().map(|timing| timing.delay).collect();
     for value in steps.values().rev() {
-        let (timing, here, own_users) = (model.timing(value), of[value.position()], users.of(value.position()));
-        let tail_in = |stage| own_users.iter().filter(|&&user| of[user as usize] == stage).map(|&user| tails[user as usize]).max().unwrap_or(0);
-        let is_tied = |user: &u32| matches!(steps.op(Value::from_u32(*user)), Step::Past { tap: Tap::Carried | Tap::Pinned, .. });
+        let (timing, here, own_users) =
+            (model.timing(value), of[value.position()], users.of(value.position()));
+        let tail_in = |stage| {
+            own_users
+                .iter()
+                .filter(|&&user| of[user as usize] == stage)
+                .map(|&user| tails[user as usize])
+                .max()
+                .unwrap_or(0)
+        };
+        let is_tied = |user: &u32| {
+            matches!(steps.op(Value::from_u32(*user)), Step::Past { tap: Tap::Carried | Tap::Pinned, .. })
+        };
         let is_free = timing.restart.is_none() && timing.group.is_none() && !own_users.iter().any(is_tied);
         let mut stage = here;
-        if let Some(first_use) = own_users.iter().map(|&user| of[user as usize]).min().filter(|&first| is_free && first > here) {
+        if let Some(first_use) =
+            own_users.iter().map(|&user| of[user as usize]).min().filter(|&first| is_free && first > here)
+        {
             let latest = first_use - u32::from(model.overruns(timing.delay, tail_in(first_use)));
-            let longer = |operand: Value| u64::from(steps.bits(operand)) * u64::from(latest.saturating_sub(last_uses[operand.position()]));
-            if model.inputs(value).map(longer).sum::<u64>() <= u64::from(steps.bits(value)) * u64::from(latest - here) {
+            let longer = |operand: Value| {
+                u64::from(steps.bits(operand))
+                    * u64::from(latest.saturating_sub(last_uses[operand.position()]))
+            };
+            if model.inputs(value).map(longer).sum::<u64>()
+                <= u64::from(steps.bits(value)) * u64::from(latest - here)
+            {
                 stage = latest;
             }
         }
@@ -47,7 +68,9 @@ fn sink(model: &Model<'_>, users: &Groups<u32>, stages: &mut Stages) {
             tails[value.position()] = timing.delay.saturating_add(tail_in(stage));
         }
         of[value.position()] = stage;
-        model.inputs(value).for_each(|operand| last_uses[operand.position()] = stage.max(last_uses[operand.position()]));
+        model
+            .inputs(value)
+            .for_each(|operand| last_uses[operand.position()] = stage.max(last_uses[operand.position()]));
     }
 }
 
@@ -78,7 +101,8 @@ fn optimize(model: &Model<'_>, users: &Groups<u32>, stages: &mut Stages) -> Opti
             problem.bound(first, id, 0, 0);
         }
         let is_read_in_stage = |user: &&u32| model.allowance(Value::from_u32(**user), 1).is_none();
-        let mut readers: SmallVec<[_; 4]> = users.of(value.position()).iter().filter(is_read_in_stage).map(|&user| (user, 0)).collect();
+        let mut readers: SmallVec<[_; 4]> =
+            users.of(value.position()).iter().filter(is_read_in_stage).map(|&user| (user, 0)).collect();
         readers.dedup();
         problem.hold(id, &readers, steps.bits(value).into());
     }
@@ -104,7 +128,11 @@ fn separate_long_paths(model: &Model<'_>, problem: &mut Problem) -> Option<()> {
         cone.retain_mut(|(start, delay)| {
             let overruns = model.overruns(*delay, timing.delay);
             if overruns {
-                problem.require(start.as_u32(), value.as_u32(), i64::from(latency(model.steps.op(*start))) + 1);
+                problem.require(
+                    start.as_u32(),
+                    value.as_u32(),
+                    i64::from(latency(model.steps.op(*start))) + 1,
+                );
             }
             *delay += timing.delay;
             !overruns

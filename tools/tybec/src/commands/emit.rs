@@ -34,8 +34,10 @@ pub fn emit(project: &Project, forms: &[Form]) -> Result<Vec<PathBuf>> {
         match form {
             Form::Verilog => written.extend(verilog(project, design, &folder)?),
             Form::C => written.extend(project.write_c(&folder)?),
-            Form::Tirl => written.push(folder.write(&format!("{top}.tirl"), |out| print::tirl(design, &locator(), out))?),
-            Form::Dot => written.push(folder.write(&format!("{top}.dot"), |out| print::dot(design, top, &locator(), out))?),
+            Form::Tirl => written
+                .push(folder.write(&format!("{top}.tirl"), |out| print::tirl(design, &locator(), out))?),
+            Form::Dot => written
+                .push(folder.write(&format!("{top}.dot"), |out| print::dot(design, top, &locator(), out))?),
         }
     }
     Ok(written)
@@ -44,20 +46,37 @@ pub fn emit(project: &Project, forms: &[Form]) -> Result<Vec<PathBuf>> {
 fn verilog(project: &Project, design: &Design, folder: &Folder) -> Result<Vec<PathBuf>> {
     let (compiler, horizon) = (project.compiler, design.interface.nominal_horizon());
     let stimulus = || {
-        let steps = design.graph.values().map(|value| design.graph.length(value).elements(horizon)).fold(0, u64::saturating_add);
-        let is_affordable = steps <= MAX_TESTBENCH_STEPS && eval::footprint(design, horizon) <= MAX_TESTBENCH_ELEMENTS;
-        is_affordable.then(|| Stimulus::checked(design, generate::data_sets(&design.interface, horizon, 1), 1))
+        let steps = design
+            .graph
+            .values()
+            .map(|value| design.graph.length(value).elements(horizon))
+            .fold(0, u64::saturating_add);
+        let is_affordable =
+            steps <= MAX_TESTBENCH_STEPS && eval::footprint(design, horizon) <= MAX_TESTBENCH_ELEMENTS;
+        is_affordable
+            .then(|| Stimulus::checked(design, generate::data_sets(&design.interface, horizon, 1), 1))
     };
     let (module, stimulus) = std::thread::scope(|scope| {
         let stimulus = scope.spawn(stimulus);
         (project.write_verilog(folder), stimulus.join().expect("the evaluator does not panic"))
     });
-    let mut written = vec![module?, folder.write_bytes(&format!("{}.json", project.top), ports_json(project.pipeline()?, &project.top))?];
+    let mut written = vec![
+        module?,
+        folder
+            .write_bytes(&format!("{}.json", project.top), ports_json(project.pipeline()?, &project.top))?,
+    ];
     match stimulus {
-        Some(stimulus) => written.extend(compiler.timed("print test bench", || write_testbench(project, folder, &stimulus, false))?),
+        Some(stimulus) => written.extend(
+            compiler.timed("print test bench", || write_testbench(project, folder, &stimulus, false))?,
+        ),
         None => {
-            let remedy = "shrink it with `-D`, or let `tybec verify -o DIR` take its time and keep the test bench";
-            project.terminal.report(&[Diagnostic::unplaced(Code::Unchecked, "the design is too large to come with a test bench", remedy)]);
+            let remedy =
+                "shrink it with `-D`, or let `tybec verify -o DIR` take its time and keep the test bench";
+            project.terminal.report(&[Diagnostic::unplaced(
+                Code::Unchecked,
+                "the design is too large to come with a test bench",
+                remedy,
+            )]);
         }
     }
     Ok(written)

@@ -20,7 +20,9 @@ pub fn dispatch(arguments: &Arguments, terminal: &Terminal) -> Result<()> {
         Arguments::command().error(ErrorKind::ArgumentConflict, message).exit();
     }
     match command {
-        Command::Run { source, data, engine, out_format } => run::run(open(source)?, data, *engine, *out_format),
+        Command::Run { source, data, engine, out_format } => {
+            run::run(open(source)?, data, *engine, *out_format)
+        }
         Command::Verify { source, data, seed } => verify::verify(open(source)?, data, *seed),
         Command::Synth { source, json, no_route } => synth(&open(source)?, *json, !no_route),
         Command::Completions { shell } => {
@@ -50,10 +52,22 @@ fn compile(project: &Project, arguments: &Arguments) -> Result<()> {
 }
 
 fn synth(project: &Project, json: bool, routes: bool) -> Result<()> {
-    let (report, options) = (CostReport::new(project.compiler, project.build, &project.top)?, project.build.options(project.compiler));
+    let (report, options) = (
+        CostReport::new(project.compiler, project.build, &project.top)?,
+        project.build.options(project.compiler),
+    );
     project.warn_of_missed_clock();
     let folder = project.folder()?;
     project.write_verilog(&folder)?;
-    let actual = synthesis::synthesize(folder.path(), &project.top, &options.device.flow, routes.then_some(options.clock_mhz))?;
-    if json { say(format_args!("{:#}", report.json_beside(&actual))) } else { print(|out| out.write_all(report.text_beside(&actual).as_bytes())) }
+    let actual = synthesis::synthesize(
+        folder.path(),
+        &project.top,
+        &options.device.flow,
+        routes.then_some(options.clock_mhz),
+    )?;
+    if json {
+        say(format_args!("{:#}", report.json_beside(&actual)))
+    } else {
+        print(|out| out.write_all(report.text_beside(&actual).as_bytes()))
+    }
 }

@@ -5,14 +5,15 @@ use tybec_driver::ir::eval;
 use crate::arguments::{Data, DataFormat, Engine};
 use crate::failure::{Result, print, say};
 use crate::files::Folder;
-use crate::outside::simulation::{self, Stimulus};
 use crate::outside::native;
+use crate::outside::simulation::{self, Stimulus};
 use crate::{Project, data};
 
 pub fn run(mut project: Project, arguments: &Data, engine: Engine, format: DataFormat) -> Result<()> {
     let (compiler, design) = (project.compiler, project.build.runnable(project.compiler)?);
     data::require_room(design, 0)?;
-    let inputs = compiler.timed("read data", || data::read(&mut project, &design.interface, &arguments.inputs))?;
+    let inputs =
+        compiler.timed("read data", || data::read(&mut project, &design.interface, &arguments.inputs))?;
     data::require_room(design, eval::horizon(&design.interface, &inputs))?;
     let outputs = compiler.timed("run", || match engine {
         Engine::Eval => Ok(eval::evaluate(design, &inputs)),
@@ -20,7 +21,9 @@ pub fn run(mut project: Project, arguments: &Data, engine: Engine, format: DataF
             let folder = Folder::new(None, &[])?;
             native::Program::compile(&project, &folder, &inputs)?.run(&inputs)
         }
-        Engine::Verilog => simulation::record(&project, &Stimulus::unchecked(design, inputs), &arguments.simulator),
+        Engine::Verilog => {
+            simulation::record(&project, &Stimulus::unchecked(design, inputs), &arguments.simulator)
+        }
     })?;
     let arrays = &design.interface.outputs;
     if project.directory.is_none() {
@@ -29,8 +32,12 @@ pub fn run(mut project: Project, arguments: &Data, engine: Engine, format: DataF
     let folder = project.folder()?;
     for (array, column) in arrays.chunks(1).zip(outputs.chunks(1)) {
         let path = compiler.timed("write data", || match format {
-            DataFormat::Csv => folder.write(&format!("{}.csv", array[0].name), |out| data::table::write(array, column, out)),
-            DataFormat::Npy => folder.write(&format!("{}.npy", array[0].name), |out| data::npy::write(array[0].ty, &column[0], out)),
+            DataFormat::Csv => {
+                folder.write(&format!("{}.csv", array[0].name), |out| data::table::write(array, column, out))
+            }
+            DataFormat::Npy => folder.write(&format!("{}.npy", array[0].name), |out| {
+                data::npy::write(array[0].ty, &column[0], out)
+            }),
         })?;
         say(format_args!("wrote {}", path.display()))?;
     }

@@ -8,7 +8,8 @@ pub fn data_sets(interface: &Interface, horizon: u64, seed: u32) -> Vec<Vec<Colu
     let mut rng = Rng::with_seed(seed.into());
     let mut set = |edges_in_four: u8| {
         let columns = interface.inputs.iter().enumerate().map(|(index, input)| {
-            let count = if interface.input_is_endless(index) { horizon } else { input.size.map_or(1, u64::from) };
+            let count =
+                if interface.input_is_endless(index) { horizon } else { input.size.map_or(1, u64::from) };
             // A scalar beside endless streams changes now and then.
             let (hold, mut last) = (if input.size.is_some() { 1 } else { 7 }, Int::ZERO);
             let elements = (0..count).map(|position| {
@@ -28,7 +29,8 @@ pub fn data_sets(interface: &Interface, horizon: u64, seed: u32) -> Vec<Vec<Colu
 fn element(rng: &mut Rng, ty: Type, edges_in_four: u8) -> Int {
     let bits = ty.bits();
     let raw = if rng.u8(..4) < edges_in_four {
-        let centre = [0, 0, 1 << (bits - 1), 1 << (bits - 1), bits.into(), 1u128 << rng.u32(..bits)][rng.usize(..6)];
+        let centre =
+            [0, 0, 1 << (bits - 1), 1 << (bits - 1), bits.into(), 1u128 << rng.u32(..bits)][rng.usize(..6)];
         centre.wrapping_add_signed(rng.i128(-1..=1))
     } else {
         // Half are of every size, so that quotients, shifts and indices are not all trivial.

@@ -31,16 +31,28 @@ pub fn read(project: &mut Project, interface: &Interface, arguments: &[String]) 
     for argument in arguments {
         for (index, new) in read_argument(project, &interface.inputs, argument)? {
             if let Some(Given { source, .. }) = given[index].replace(new) {
-                let message = format!("`{}` is given twice: by `{source}` and by `{argument}`", interface.inputs[index].name);
+                let message = format!(
+                    "`{}` is given twice: by `{source}` and by `{argument}`",
+                    interface.inputs[index].name
+                );
                 return Err(Failure::new(Code::Data, message, "give it once"));
             }
         }
     }
-    let is_stream = |&index: &usize| interface.input_is_endless(index) && interface.inputs[index].size.is_some();
-    let lengths = (0..given.len()).filter(is_stream).filter_map(|index| given[index].as_ref().filter(|given| !given.fills));
-    let horizon = lengths.map(|given| given.column.len()).next().unwrap_or(interface.nominal_horizon() as usize);
-    let columns: Vec<_> = given.into_iter().enumerate().map(|(index, given)| sized(interface, index, given, horizon)).collect();
-    let errors: Vec<_> = columns.iter().filter_map(|column| column.as_ref().err()).flat_map(|failure| failure.0.clone()).collect();
+    let is_stream =
+        |&index: &usize| interface.input_is_endless(index) && interface.inputs[index].size.is_some();
+    let lengths = (0..given.len())
+        .filter(is_stream)
+        .filter_map(|index| given[index].as_ref().filter(|given| !given.fills));
+    let horizon =
+        lengths.map(|given| given.column.len()).next().unwrap_or(interface.nominal_horizon() as usize);
+    let columns: Vec<_> =
+        given.into_iter().enumerate().map(|(index, given)| sized(interface, index, given, horizon)).collect();
+    let errors: Vec<_> = columns
+        .iter()
+        .filter_map(|column| column.as_ref().err())
+        .flat_map(|failure| failure.0.clone())
+        .collect();
     if errors.is_empty() { columns.into_iter().collect() } else { Err(errors.into()) }
 }
 
@@ -48,7 +60,11 @@ pub fn require_room(design: &Design, horizon: u64) -> Result<()> {
     match eval::footprint(design, horizon) {
         ..=MAX_ELEMENTS => Ok(()),
         needed => {
-            let message = format!("a run would hold {} elements in memory, and the limit is {}", grouped(needed), grouped(MAX_ELEMENTS));
+            let message = format!(
+                "a run would hold {} elements in memory, and the limit is {}",
+                grouped(needed),
+                grouped(MAX_ELEMENTS)
+            );
             Err(Failure::new(Code::Limit, message, "shrink the design with `-D`"))
         }
     }
@@ -58,7 +74,11 @@ fn read_argument(project: &mut Project, inputs: &[Array], argument: &str) -> Res
     let from_file = |path: &str, column| Given { column, source: path.into(), fills: false };
     let Some((name, value)) = argument.split_once('=').filter(|_| !Path::new(argument).is_file()) else {
         if npy::is_npy(argument) {
-            return Err(Failure::new(Code::Data, format!("`{argument}` does not say which input it is for"), format!("write `--in NAME={argument}`")));
+            return Err(Failure::new(
+                Code::Data,
+                format!("`{argument}` does not say which input it is for"),
+                format!("write `--in NAME={argument}`"),
+            ));
         }
         project.inputs.push(argument.into());
         let columns = table::read(project.compiler, argument, inputs)?;
@@ -70,11 +90,20 @@ fn read_argument(project: &mut Project, inputs: &[Array], argument: &str) -> Res
     };
     let input = &inputs[index];
     if Number::parse(value).is_ok() || (input.size.is_none() && !Path::new(value).exists()) {
-        let element = Reader::new(input.ty).element(value).map_err(|(message, remedy)| Failure::new(Code::Data, format!("in `--in {argument}`, {message}"), remedy))?;
-        return Ok(vec![(index, Given { column: Column::collect(input.ty, [element]), source: argument.into(), fills: true })]);
+        let element = Reader::new(input.ty).element(value).map_err(|(message, remedy)| {
+            Failure::new(Code::Data, format!("in `--in {argument}`, {message}"), remedy)
+        })?;
+        return Ok(vec![(
+            index,
+            Given { column: Column::collect(input.ty, [element]), source: argument.into(), fills: true },
+        )]);
     }
     project.inputs.push(value.into());
-    let column = if npy::is_npy(value) { npy::read(value, input.ty)? } else { table::read_one(project.compiler, value, input)? };
+    let column = if npy::is_npy(value) {
+        npy::read(value, input.ty)?
+    } else {
+        table::read_one(project.compiler, value, input)?
+    };
     Ok(vec![(index, from_file(value, column))])
 }
 
@@ -87,11 +116,16 @@ fn find(inputs: &[Array], name: &str) -> Option<usize> {
 
 fn listing(inputs: &[Array]) -> String {
     let names: Vec<String> = inputs.iter().map(|input| format!("`{}`", input.name)).collect();
-    if names.is_empty() { "the design has no inputs".into() } else { format!("the inputs are {}", names.join(", ")) }
+    if names.is_empty() {
+        "the design has no inputs".into()
+    } else {
+        format!("the inputs are {}", names.join(", "))
+    }
 }
 
 fn sized(interface: &Interface, index: usize, given: Option<Given>, horizon: usize) -> Result<Column> {
-    let (Array { name, size, .. }, is_endless) = (&interface.inputs[index], interface.input_is_endless(index));
+    let (Array { name, size, .. }, is_endless) =
+        (&interface.inputs[index], interface.input_is_endless(index));
     let Some(Given { mut column, source, fills }) = given else {
         let example = if size.is_some() { "FILE" } else { "NUMBER" };
         let remedy = format!("add `--in {name}={example}`, or a column `{name}` to the table");
@@ -99,18 +133,32 @@ fn sized(interface: &Interface, index: usize, given: Option<Given>, horizon: usi
     };
     let wanted = if is_endless { horizon } else { size.map_or(1, |size| size as usize) };
     // A table may give a scalar once, or on every row.
-    let is_one_value = size.is_none() && !column.is_empty() && column.iter().all(|element| element == column.get(0));
+    let is_one_value =
+        size.is_none() && !column.is_empty() && column.iter().all(|element| element == column.get(0));
     if fills || is_one_value {
         column.resize(wanted, column.get(0));
     }
     if is_endless && (horizon as u64) < interface.least_horizon() && size.is_some() {
-        let remedy = format!("give at least {}, so that every output gets one", grouped(interface.least_horizon()));
-        return Err(Failure::new(Code::Data, format!("`{source}` has only {} values for `{name}`", column.len()), remedy));
+        let remedy =
+            format!("give at least {}, so that every output gets one", grouped(interface.least_horizon()));
+        return Err(Failure::new(
+            Code::Data,
+            format!("`{source}` has only {} values for `{name}`", column.len()),
+            remedy,
+        ));
     }
     if column.len() != wanted {
         let reason = if is_endless { "the first endless input has" } else { "the design takes" };
-        let message = format!("`{source}` has {} values for `{name}`, but {reason} {}", grouped(column.len() as u64), grouped(wanted as u64));
-        return Err(Failure::new(Code::Data, message, "check the file, or change the design's sizes with `-D`"));
+        let message = format!(
+            "`{source}` has {} values for `{name}`, but {reason} {}",
+            grouped(column.len() as u64),
+            grouped(wanted as u64)
+        );
+        return Err(Failure::new(
+            Code::Data,
+            message,
+            "check the file, or change the design's sizes with `-D`",
+        ));
     }
     Ok(column)
 }
@@ -135,13 +183,20 @@ impl Reader {
         }
         let shown: String = text.chars().take(40).collect();
         let Ok(number) = Number::parse(&text.replace('\u{2212}', "-")) else {
-            let remedy = if text.contains(',') { "a comma could mark thousands or decimals; write the number without one" } else { "write it like `-12`, `0x1f` or `1e3`" };
+            let remedy = if text.contains(',') {
+                "a comma could mark thousands or decimals; write the number without one"
+            } else {
+                "write it like `-12`, `0x1f` or `1e3`"
+            };
             return Err((format!("`{shown}` is not a number"), remedy.into()));
         };
         match (number.round(self.ty), number.whole()) {
             (Rounded::InRange(element), _) => Ok(element),
             (_, Some(whole)) => self.checked(whole.clone()),
-            _ => Err((format!("`{shown}` is not whole, as `{}` needs", self.ty), "round the data first".into())),
+            _ => Err((
+                format!("`{shown}` is not whole, as `{}` needs", self.ty),
+                "round the data first".into(),
+            )),
         }
     }
 
@@ -149,6 +204,9 @@ impl Reader {
         if self.range.contains(&whole) {
             return Ok(whole);
         }
-        Err((format!("{:.60} does not fit `{}`", whole.to_string(), self.ty), format!("its values are {} to {}", self.range.low, self.range.high)))
+        Err((
+            format!("{:.60} does not fit `{}`", whole.to_string(), self.ty),
+            format!("its values are {} to {}", self.range.low, self.range.high),
+        ))
     }
 }

@@ -17,7 +17,13 @@ pub fn is_npy(path: &str) -> bool {
 
 pub fn read(path: &str, ty: Type) -> Result<Column> {
     let bytes = std::fs::read(path).map_err(|error| cannot_read(Path::new(path), &error))?;
-    let damaged = |error: &dyn std::fmt::Display| Failure::new(Code::Data, format!("`{path}` is not an array of numbers: {error}"), "save it with `numpy.save`");
+    let damaged = |error: &dyn std::fmt::Display| {
+        Failure::new(
+            Code::Data,
+            format!("`{path}` is not an array of numbers: {error}"),
+            "save it with `numpy.save`",
+        )
+    };
     let file = NpyFile::new(&bytes[..]).map_err(|error| damaged(&error))?;
     let (shape, order, reader) = (file.shape().to_vec(), file.order(), Reader::new(ty));
     let DType::Plain(element) = file.dtype() else { return Err(damaged(&"it has records")) };
@@ -27,12 +33,15 @@ pub fn read(path: &str, ty: Type) -> Result<Column> {
     let is_paired = ty.bits() > 64 && shape.len() > 1 && shape.last() == Some(&2);
     let mut column = Column::zeros(ty, 0);
     let mut push = |element: std::result::Result<Int, Fault>| {
-        let fault = |(message, remedy)| Failure::new(Code::Data, format!("in `{path}`, at element {}, {message}", column.len()), remedy);
+        let fault = |(message, remedy)| {
+            Failure::new(Code::Data, format!("in `{path}`, at element {}, {message}", column.len()), remedy)
+        };
         element.map_err(fault).map(|element| column.push(element))
     };
     macro_rules! convert {
         ($stored:ty, $size:expr, $convert:expr) => {{
-            let stored = in_c_order(file.into_vec::<$stored>().map_err(|error| damaged(&error))?, &shape, order);
+            let stored =
+                in_c_order(file.into_vec::<$stored>().map_err(|error| damaged(&error))?, &shape, order);
             stored.chunks_exact($size).map($convert).try_for_each(&mut push)?
         }};
         (whole $stored:ty) => {
@@ -41,7 +50,10 @@ pub fn read(path: &str, ty: Type) -> Result<Column> {
     }
     match (element.type_char(), element.size_field()) {
         (TypeChar::Uint, 8) if is_paired => convert!(u64, 2, |pair| {
-            reader.checked(Type::int(128, ty.is_signed()).wrap(&(u128::from(pair[1]) << 64 | u128::from(pair[0])).into()))
+            reader.checked(
+                Type::int(128, ty.is_signed())
+                    .wrap(&(u128::from(pair[1]) << 64 | u128::from(pair[0])).into()),
+            )
         }),
         (TypeChar::Bool, _) => convert!(whole bool),
         (TypeChar::Int, 1) => convert!(whole i8),
@@ -63,7 +75,8 @@ pub fn write(ty: Type, column: &Column, out: &mut dyn Write) -> io::Result<()> {
     let (count, bytes) = (column.len() as u64, column.to_bytes(ty));
     macro_rules! write_as {
         ($stored:ty, $shape:expr) => {{
-            let mut writer = npyz::WriteOptions::<$stored>::new().default_dtype().shape(&$shape).writer(out).begin_nd()?;
+            let mut writer =
+                npyz::WriteOptions::<$stored>::new().default_dtype().shape(&$shape).writer(out).begin_nd()?;
             writer.extend(bytes.as_chunks().0.iter().map(|&element| <$stored>::from_le_bytes(element)))?;
             writer.finish()
         }};
@@ -86,7 +99,9 @@ fn in_c_order<T: Copy>(stored: Vec<T>, shape: &[u64], order: Order) -> Vec<T> {
         return stored;
     }
     let position = |index: usize| {
-        let (position, _) = shape.iter().rfold((0, index), |(position, rest), &size| (position * size as usize + rest % size as usize, rest / size as usize));
+        let (position, _) = shape.iter().rfold((0, index), |(position, rest), &size| {
+            (position * size as usize + rest % size as usize, rest / size as usize)
+        });
         position
     };
     (0..stored.len()).map(|index| stored[position(index)]).collect()

@@ -81,13 +81,15 @@ pub fn write(arrays: &[Array], columns: &[Column], out: &mut dyn Write) -> io::R
 
 impl<'a> Text<'a> {
     fn open(compiler: &'a Compiler, path: &'a str) -> Result<Text<'a>> {
-        let text = files::read_text(Path::new(path)).map_err(|error| files::cannot_read(Path::new(path), &error))?;
+        let text =
+            files::read_text(Path::new(path)).map_err(|error| files::cannot_read(Path::new(path), &error))?;
         Ok(Text { compiler, path, text })
     }
 
     fn rows(&self, separator: u8) -> Rows<'_> {
         let mut builder = csv::ReaderBuilder::new();
-        let reader = builder.delimiter(separator).has_headers(false).flexible(true).from_reader(self.text.as_bytes());
+        let reader =
+            builder.delimiter(separator).has_headers(false).flexible(true).from_reader(self.text.as_bytes());
         Rows { reader, record: StringRecord::new(), separator }
     }
 
@@ -101,9 +103,15 @@ impl<'a> Text<'a> {
                     break;
                 }
                 // NumPy writes its header as a comment.
-                let names = rows.cells().enumerate().map(|(column, cell)| (column, cell.trim_start_matches(['#', ' '])));
-                let columns: Vec<_> = names.filter_map(|(column, name)| Some((column, find(inputs, name)?))).collect();
-                let is_better = best.as_ref().map_or(!columns.is_empty(), |best| (columns.len(), row) > (best.columns.len(), best.row));
+                let names = rows
+                    .cells()
+                    .enumerate()
+                    .map(|(column, cell)| (column, cell.trim_start_matches(['#', ' '])));
+                let columns: Vec<_> =
+                    names.filter_map(|(column, name)| Some((column, find(inputs, name)?))).collect();
+                let is_better = best.as_ref().map_or(!columns.is_empty(), |best| {
+                    (columns.len(), row) > (best.columns.len(), best.row)
+                });
                 if is_better {
                     best = Some(Header { separator, row, width: rows.cells().count(), columns });
                 }
@@ -115,14 +123,20 @@ impl<'a> Text<'a> {
     fn columns(&self, header: &Header, inputs: &[Array]) -> Result<Vec<(usize, Column)>> {
         let mut rows = self.rows(header.separator);
         for _ in 0..=header.row {
- rows.advance();
-}
-        let mut wanted: Vec<Option<(usize, Reader, Column, Option<usize>)>> = (0..header.width).map(|_| None).collect();
+            rows.advance();
+        }
+        let mut wanted: Vec<Option<(usize, Reader, Column, Option<usize>)>> =
+            (0..header.width).map(|_| None).collect();
         for &(position, index) in &header.columns {
             if wanted.iter().flatten().any(|column| column.0 == index) {
-                return Err(self.error(rows.start(), "", (format!("two columns are named `{}`", inputs[index].name), "remove one".into())));
+                return Err(self.error(
+                    rows.start(),
+                    "",
+                    (format!("two columns are named `{}`", inputs[index].name), "remove one".into()),
+                ));
             }
-            wanted[position] = Some((index, Reader::new(inputs[index].ty), Column::zeros(inputs[index].ty, 0), None));
+            wanted[position] =
+                Some((index, Reader::new(inputs[index].ty), Column::zeros(inputs[index].ty, 0), None));
         }
         while rows.advance() {
             if rows.is_comment() {
@@ -134,36 +148,63 @@ impl<'a> Text<'a> {
                 match (cell, *ended_at) {
                     ("", _) => *ended_at = ended_at.or(Some(rows.start())),
                     (_, Some(gap)) => {
-                        let message = format!("`{}` has no value in this row, but has one further down", inputs[*index].name);
+                        let message = format!(
+                            "`{}` has no value in this row, but has one further down",
+                            inputs[*index].name
+                        );
                         return Err(self.error(gap, "", (message, "fill the gap".into())));
                     }
                     _ => column.push(reader.element(cell).map_err(|(message, remedy)| {
-                        self.error(rows.start(), cell, (format!("in the column `{}`, {message}", inputs[*index].name), remedy))
+                        self.error(
+                            rows.start(),
+                            cell,
+                            (format!("in the column `{}`, {message}", inputs[*index].name), remedy),
+                        )
                     })?),
                 }
             }
             if cells.any(|cell| !cell.is_empty()) {
                 let remedy = "name every column, and write numbers with no commas in them";
-                return Err(self.error(rows.start(), "", (format!("this row has more than the header's {} cells", header.width), remedy.into())));
+                return Err(self.error(
+                    rows.start(),
+                    "",
+                    (format!("this row has more than the header's {} cells", header.width), remedy.into()),
+                ));
             }
         }
         Ok(wanted.into_iter().flatten().map(|(index, _, column, _)| (index, column)).collect())
     }
 
     fn bare_values(&self, input: &Array) -> Result<Column> {
-        let is_data = |line: &&str| line.trim_start_matches([' ', '\t', '"', '-', '+', '.', '\u{2212}']).starts_with(|c: char| c.is_ascii_digit());
+        let is_data = |line: &&str| {
+            line.trim_start_matches([' ', '\t', '"', '-', '+', '.', '\u{2212}'])
+                .starts_with(|c: char| c.is_ascii_digit())
+        };
         let first = self.text.split(['\n', '\r']).find(is_data).unwrap_or("");
-        let separator = [b';', b'\t', b'|', b','].into_iter().find(|separator| first.as_bytes().contains(separator)).unwrap_or(b' ');
-        let (mut rows, reader, mut column) = (self.rows(separator), Reader::new(input.ty), Column::zeros(input.ty, 0));
+        let separator = [b';', b'\t', b'|', b',']
+            .into_iter()
+            .find(|separator| first.as_bytes().contains(separator))
+            .unwrap_or(b' ');
+        let (mut rows, reader, mut column) =
+            (self.rows(separator), Reader::new(input.ty), Column::zeros(input.ty, 0));
         let mut names = None;
         while rows.advance() {
             let count = rows.cells().filter(|cell| !cell.is_empty()).count();
-            if rows.is_comment() || (column.is_empty() && !rows.cells().next().is_some_and(|cell| is_data(&cell))) {
+            if rows.is_comment()
+                || (column.is_empty() && !rows.cells().next().is_some_and(|cell| is_data(&cell)))
+            {
                 names = Some((rows.start(), count)).filter(|_| !rows.is_comment());
                 continue;
             }
             if let Some((start, _)) = names.filter(|&(_, named)| count > 1 && named == count) {
-                return Err(self.error(start, "", (format!("this table has no column `{}`", input.name), "rename one, or give a file with one column".into())));
+                return Err(self.error(
+                    start,
+                    "",
+                    (
+                        format!("this table has no column `{}`", input.name),
+                        "rename one, or give a file with one column".into(),
+                    ),
+                ));
             }
             for cell in rows.cells().filter(|cell| !cell.is_empty()) {
                 column.push(reader.element(cell).map_err(|fault| self.error(rows.start(), cell, fault))?);
@@ -176,7 +217,10 @@ impl<'a> Text<'a> {
     fn error(&self, start: usize, cell: &str, (message, remedy): Fault) -> Failure {
         let start = self.text.len() - self.text[start..].trim_start_matches(['\n', '\r']).len();
         let row = self.text[start..].split(['\n', '\r']).next().unwrap_or("");
-        let bytes = row.find(cell).filter(|_| !cell.is_empty()).map_or(start..start + row.len(), |at| start + at..start + at + cell.len());
+        let bytes = row
+            .find(cell)
+            .filter(|_| !cell.is_empty())
+            .map_or(start..start + row.len(), |at| start + at..start + at + cell.len());
         let file = SourceFile::new(self.compiler, self.path.into(), self.text.clone());
         Diagnostic::new(Code::Data, Place { file, bytes }, message, remedy).into()
     }

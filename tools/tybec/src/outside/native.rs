@@ -20,10 +20,16 @@ impl<'a> Program<'a> {
         let (design, top) = (project.build.runnable(project.compiler)?, &project.top);
         let (interface, horizon) = (&design.interface, eval::horizon(&design.interface, inputs));
         let padded_horizon = design.padded_horizon(horizon);
-        let input_sizes: Vec<usize> = eval::pad(interface, inputs, padded_horizon).iter().map(|column| column.len()).collect();
-        let output_sizes: Vec<usize> = (0..interface.outputs.len()).map(|index| interface.output_elements(index, horizon) as usize).collect();
+        let input_sizes: Vec<usize> =
+            eval::pad(interface, inputs, padded_horizon).iter().map(|column| column.len()).collect();
+        let output_sizes: Vec<usize> = (0..interface.outputs.len())
+            .map(|index| interface.output_elements(index, horizon) as usize)
+            .collect();
         project.write_c(folder)?;
-        folder.write_bytes("tybec_main.c", tybec_backend_c::harness(interface, top, &input_sizes, &output_sizes))?;
+        folder.write_bytes(
+            "tybec_main.c",
+            tybec_backend_c::harness(interface, top, &input_sizes, &output_sizes),
+        )?;
         let [compiler, flags] = ["CC", "CFLAGS"].map(|name| std::env::var(name).unwrap_or_default());
         let mut compiler = compiler.split_whitespace();
         let tool = Tool { program: compiler.next().unwrap_or("cc"), install: "sudo apt-get install gcc" };
@@ -35,11 +41,17 @@ impl<'a> Program<'a> {
 
     pub fn run(&self, inputs: &[Column]) -> Result<Vec<Column>> {
         let interface = &self.design.interface;
-        for (index, (input, column)) in interface.inputs.iter().zip(eval::pad(interface, inputs, self.padded_horizon)).enumerate() {
+        for (index, (input, column)) in
+            interface.inputs.iter().zip(eval::pad(interface, inputs, self.padded_horizon)).enumerate()
+        {
             self.folder.write_bytes(&format!("in{index}.bin"), column.to_bytes(input.ty))?;
         }
         Tool { program: "./tybec_main", install: "" }.run(self.folder.path(), [""; 0])?;
         let outputs = interface.outputs.iter().enumerate();
-        outputs.map(|(index, output)| Ok(Column::from_bytes(output.ty, &self.folder.read(&format!("out{index}.bin"))?))).collect()
+        outputs
+            .map(|(index, output)| {
+                Ok(Column::from_bytes(output.ty, &self.folder.read(&format!("out{index}.bin"))?))
+            })
+            .collect()
     }
 }

@@ -31,7 +31,12 @@ pub struct Stimulus {
 }
 
 impl Stimulus {
-    pub fn expecting(design: &Design, sets: Vec<Vec<Column>>, expected: Vec<Vec<Column>>, seed: u32) -> Stimulus {
+    pub fn expecting(
+        design: &Design,
+        sets: Vec<Vec<Column>>,
+        expected: Vec<Vec<Column>>,
+        seed: u32,
+    ) -> Stimulus {
         Stimulus::new(design, sets.into_iter().zip(expected.into_iter().map(Some)).collect(), seed)
     }
 
@@ -57,17 +62,31 @@ impl Stimulus {
 }
 
 /// Writes `TOP_tb.v` and the files that it reads.
-pub fn write_testbench(project: &Project, folder: &Folder, stimulus: &Stimulus, always_in_files: bool) -> Result<Vec<PathBuf>> {
+pub fn write_testbench(
+    project: &Project,
+    folder: &Folder,
+    stimulus: &Stimulus,
+    always_in_files: bool,
+) -> Result<Vec<PathBuf>> {
     let (pipeline, top, &Stimulus { horizon, seed, .. }) = (project.pipeline()?, &project.top, stimulus);
     let cycles = latency_and_cycles(pipeline, horizon).1;
-    let testbench = Testbench { pipeline, top, cycles, vectors: &stimulus.vectors, horizon, always_in_files, seed };
+    let testbench =
+        Testbench { pipeline, top, cycles, vectors: &stimulus.vectors, horizon, always_in_files, seed };
     let mut images = Vec::new();
-    let module = folder.write(&format!("{top}_tb.v"), |out| testbench.print(out).map(|files| images = files))?;
-    std::iter::once(Ok(module)).chain(images.iter().map(|(name, text)| folder.write_bytes(name, text))).collect()
+    let module =
+        folder.write(&format!("{top}_tb.v"), |out| testbench.print(out).map(|files| images = files))?;
+    std::iter::once(Ok(module))
+        .chain(images.iter().map(|(name, text)| folder.write_bytes(name, text)))
+        .collect()
 }
 
 /// Runs every trial. Returns each simulator's name, and the cycles that it counted.
-pub fn check(project: &Project, folder: &Folder, stimulus: &Stimulus, chosen: &[Simulator]) -> Result<Vec<(&'static str, u64)>> {
+pub fn check(
+    project: &Project,
+    folder: &Folder,
+    stimulus: &Stimulus,
+    chosen: &[Simulator],
+) -> Result<Vec<(&'static str, u64)>> {
     project.write_verilog(folder)?;
     write_testbench(project, folder, stimulus, true)?;
     let simulators = if chosen.is_empty() { &[fastest(project, stimulus)?] } else { chosen };
@@ -78,12 +97,18 @@ pub fn check(project: &Project, folder: &Folder, stimulus: &Stimulus, chosen: &[
 pub fn record(project: &Project, stimulus: &Stimulus, chosen: &[Simulator]) -> Result<Vec<Column>> {
     let (folder, interface) = (Folder::new(None, &[])?, &project.pipeline()?.interface);
     check(project, &folder, stimulus, &chosen[..chosen.len().min(1)])?;
-    let zeros = |index: usize| Column::zeros(interface.outputs[index].ty, interface.output_elements(index, stimulus.horizon) as usize);
+    let zeros = |index: usize| {
+        Column::zeros(
+            interface.outputs[index].ty,
+            interface.output_elements(index, stimulus.horizon) as usize,
+        )
+    };
     let mut outputs: Vec<Column> = (0..interface.outputs.len()).map(zeros).collect();
     for (index, write) in interface.writes.iter().enumerate() {
         let beats = folder.read(&Testbench::recording(&project.top, index))?;
         for (element, beat) in String::from_utf8_lossy(&beats).lines().enumerate() {
-            let bits = Int::from_str_radix(beat, 16).map_err(|_| Failure::new(Code::Mismatch, format!("the Verilog gave `{beat}`"), OUR_FAULT))?;
+            let bits = Int::from_str_radix(beat, 16)
+                .map_err(|_| Failure::new(Code::Mismatch, format!("the Verilog gave `{beat}`"), OUR_FAULT))?;
             outputs[write.array].set(write.address(element), write.ty.wrap(&bits));
         }
     }
@@ -91,8 +116,11 @@ pub fn record(project: &Project, stimulus: &Stimulus, chosen: &[Simulator]) -> R
 }
 
 fn work(project: &Project, stimulus: &Stimulus) -> Result<u64> {
-    let (pipeline, runs) = (project.pipeline()?, if stimulus.vectors[0].expected.is_some() { RUNS_IN_TRIALS } else { 1 });
-    Ok(latency_and_cycles(pipeline, stimulus.horizon).1.saturating_mul(runs * (pipeline.netlist.cells.len() as u64 + 100)))
+    let (pipeline, runs) =
+        (project.pipeline()?, if stimulus.vectors[0].expected.is_some() { RUNS_IN_TRIALS } else { 1 });
+    Ok(latency_and_cycles(pipeline, stimulus.horizon)
+        .1
+        .saturating_mul(runs * (pipeline.netlist.cells.len() as u64 + 100)))
 }
 
 fn fastest(project: &Project, stimulus: &Stimulus) -> Result<Simulator> {
@@ -100,7 +128,12 @@ fn fastest(project: &Project, stimulus: &Stimulus) -> Result<Simulator> {
     Ok(if prefers_verilator && VERILATOR.is_installed() { Simulator::Verilator } else { Simulator::Icarus })
 }
 
-fn simulate(project: &Project, folder: &Folder, stimulus: &Stimulus, simulator: Simulator) -> Result<(&'static str, u64)> {
+fn simulate(
+    project: &Project,
+    folder: &Folder,
+    stimulus: &Stimulus,
+    simulator: Simulator,
+) -> Result<(&'static str, u64)> {
     let (bench, path) = (format!("{}_tb", project.top), folder.path());
     let sources = [format!("{bench}.v"), format!("{}.v", project.top)];
     let sources = sources.iter().map(String::as_str);
@@ -110,9 +143,28 @@ fn simulate(project: &Project, folder: &Folder, stimulus: &Stimulus, simulator: 
             ("Icarus", Tool { program: "vvp", ..ICARUS }, &["-n", "tybec.vvp"][..])
         }
         Simulator::Verilator => {
-            let speed = if work(project, stimulus)? > 10 * LONG_SIMULATION { "OPT_FAST=-O1" } else { "OPT_FAST=-O0" };
-            let options = ["--binary", "-j", "0", "--x-initial", "unique", "--Mdir", "tybec_obj", "-o", "sim", "--top-module", &bench];
-            VERILATOR.run(path, options.into_iter().chain(["-MAKEFLAGS", speed, "-MAKEFLAGS", "OPT_GLOBAL=-O0"]).chain(sources))?;
+            let speed =
+                if work(project, stimulus)? > 10 * LONG_SIMULATION { "OPT_FAST=-O1" } else { "OPT_FAST=-O0" };
+            let options = [
+                "--binary",
+                "-j",
+                "0",
+                "--x-initial",
+                "unique",
+                "--Mdir",
+                "tybec_obj",
+                "-o",
+                "sim",
+                "--top-module",
+                &bench,
+            ];
+            VERILATOR.run(
+                path,
+                options
+                    .into_iter()
+                    .chain(["-MAKEFLAGS", speed, "-MAKEFLAGS", "OPT_GLOBAL=-O0"])
+                    .chain(sources),
+            )?;
             // Registers with no reset start as noise, not as zeros that would hide a missing one.
             ("Verilator", Tool { program: "./tybec_obj/sim", ..VERILATOR }, &["+verilator+rand+reset+2"][..])
         }
@@ -123,7 +175,11 @@ fn simulate(project: &Project, folder: &Folder, stimulus: &Stimulus, simulator: 
     match (cycles, text.lines().position(|line| line.starts_with("FAIL"))) {
         (_, Some(failure)) => {
             let fault: Vec<&str> = text.lines().take(failure + 1).skip(failure.saturating_sub(1)).collect();
-            Err(Failure::new(Code::Mismatch, format!("the Verilog fails in {name}: {}", fault.join("; ")), OUR_FAULT))
+            Err(Failure::new(
+                Code::Mismatch,
+                format!("the Verilog fails in {name}: {}", fault.join("; ")),
+                OUR_FAULT,
+            ))
         }
         (Some(cycles), None) if text.lines().any(|line| line == "PASS") => Ok((name, cycles)),
         _ => Err(tool.failed(&output)),

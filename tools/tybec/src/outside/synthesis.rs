@@ -24,7 +24,8 @@ pub fn synthesize(folder: &Path, top: &str, flow: &Flow, clock_mhz: Option<f64>)
     // Synthesis takes a while, so a missing router is found first.
     route.map(|_| nextpnr()).transpose()?;
     let area = area(&yosys(folder, top, flow.family, "")?);
-    let fmax_mhz = route.map(|(part, clock_mhz)| place_and_route(folder, part, clock_mhz, 1)).transpose()?.flatten();
+    let fmax_mhz =
+        route.map(|(part, clock_mhz)| place_and_route(folder, part, clock_mhz, 1)).transpose()?.flatten();
     Ok(Actual { area, fmax_mhz })
 }
 
@@ -34,16 +35,21 @@ pub fn yosys(folder: &Path, top: &str, family: Family, then: &str) -> Result<BTr
         Family::Ecp5 => format!("synth_ecp5 -top {top} -json net.json"),
         Family::Xc7 => format!("synth_xilinx -family xc7 -flatten -noiopad -noclkbuf -top {top}"),
     };
-    YOSYS.run(folder, ["-q", "-p", &format!("read_verilog {top}.v; {synthesis}; tee -q -o cells.json stat -json; {then}")])?;
+    YOSYS.run(
+        folder,
+        ["-q", "-p", &format!("read_verilog {top}.v; {synthesis}; tee -q -o cells.json stat -json; {then}")],
+    )?;
     let statistics = read_json(&folder.join("cells.json"))?;
-    let cells = statistics["modules"][format!("\\{top}")]["num_cells_by_type"].as_object().into_iter().flatten();
+    let cells =
+        statistics["modules"][format!("\\{top}")]["num_cells_by_type"].as_object().into_iter().flatten();
     Ok(cells.filter_map(|(cell, count)| Some((cell.clone(), count.as_u64()?))).collect())
 }
 
 pub fn area(cells: &BTreeMap<String, u64>) -> Area {
     let none = Area::default();
     let of_cell = |(cell, &count): (&String, &u64)| match &cell[..] {
-        "LUT1" | "LUT2" | "LUT3" | "LUT4" | "LUT5" | "LUT6" | "INV" | "SRL16E" | "SRLC32E" | "RAM32X1S" | "RAM64X1S" => Area { luts: count, ..none },
+        "LUT1" | "LUT2" | "LUT3" | "LUT4" | "LUT5" | "LUT6" | "INV" | "SRL16E" | "SRLC32E" | "RAM32X1S"
+        | "RAM64X1S" => Area { luts: count, ..none },
         "CCU2C" | "RAM32X1D" | "RAM64X1D" | "RAM128X1S" => Area { luts: 2 * count, ..none },
         "RAM32M" | "RAM64M" | "RAM128X1D" | "RAM256X1S" => Area { luts: 4 * count, ..none },
         "TRELLIS_DPR16X4" => Area { luts: 6 * count, ..none },
@@ -59,26 +65,42 @@ pub fn area(cells: &BTreeMap<String, u64>) -> Area {
 /// Routes what [`yosys`] left in `folder`. Returns the clock reached, unless no path joins two registers.
 pub fn place_and_route(folder: &Path, part: &Part, clock_mhz: f64, seed: u32) -> Result<Option<f64>> {
     let Part { size, package, speed } = part;
-    let options = format!("--{size} --package {package} --speed {speed} --out-of-context --seed {seed} --freq {clock_mhz}");
-    nextpnr()?.run(folder, options.split(' ').chain(["--timing-allow-fail", "--json", "net.json", "--report", "report.json"]))?;
+    let options = format!(
+        "--{size} --package {package} --speed {speed} --out-of-context --seed {seed} --freq {clock_mhz}"
+    );
+    nextpnr()?.run(
+        folder,
+        options.split(' ').chain(["--timing-allow-fail", "--json", "net.json", "--report", "report.json"]),
+    )?;
     let report = read_json(&folder.join("report.json"))?;
     let clocks = report["fmax"].as_object().into_iter().flatten();
-    Ok(clocks.filter_map(|(_, clock)| clock["achieved"].as_f64()).reduce(f64::min).map(|mhz| (mhz * 10.0).round() / 10.0))
+    Ok(clocks
+        .filter_map(|(_, clock)| clock["achieved"].as_f64())
+        .reduce(f64::min)
+        .map(|mhz| (mhz * 10.0).round() / 10.0))
 }
 
-/// The first line of each program's version.
+/// The name and the version of each program in the flow.
 pub fn versions(family: Family) -> Result<Vec<String>> {
     let tools = [Ok(YOSYS)].into_iter().chain((family == Family::Ecp5).then(nextpnr));
     let version = |tool: Result<Tool>| {
-        let output = tool?.attempt(Path::new("."), ["--version"])?;
-        Ok(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).lines().next().unwrap_or_default().to_string())
+        let (tool, is_number) =
+            (tool?, |word: &&str| word.contains('.') && word.starts_with(|c: char| c.is_ascii_digit()));
+        let output = tool.attempt(Path::new("."), ["--version"])?;
+        let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        Ok(format!(
+            "{} {}",
+            tool.program,
+            text.split([' ', '-', ')']).find(is_number).unwrap_or("of an unknown version")
+        ))
     };
     tools.map(version).collect()
 }
 
 fn nextpnr() -> Result<Tool<'static>> {
     NEXTPNR.into_iter().find(|tool| tool.is_installed()).ok_or_else(|| {
-        let remedy = format!("install it with `{}`, or stop after Yosys with `--no-route`", NEXTPNR[0].install);
+        let remedy =
+            format!("install it with `{}`, or stop after Yosys with `--no-route`", NEXTPNR[0].install);
         Failure::new(Code::Program, "`nextpnr-ecp5` is not installed", remedy)
     })
 }

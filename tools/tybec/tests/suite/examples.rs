@@ -1,0 +1,170 @@
+//! Each example against a plain Rust version of the same job.
+
+use std::fmt::Write;
+
+use fastrand::Rng;
+
+use crate::support::{Named, Scratch, example, files_in, on_every_engine, repository, stem};
+
+on_every_engine!(biquad, center, fir, gamma, heat, matvec, prefix_sum, sobel, sor_in_place);
+
+fn random(count: usize, range: std::ops::RangeInclusive<i64>) -> Vec<i64> {
+    let mut rng = Rng::with_seed(count as u64 ^ *range.end() as u64);
+    (0..count).map(|_| rng.i64(range.clone())).collect()
+}
+
+fn check(name: &str, engine: &str, inputs: &[Named<i64>], outputs: &[Named<i64>]) {
+    Scratch::with("design.tirl", example(name)).expect("design.tirl", engine, inputs, outputs);
+}
+
+fn biquad(engine: &str) {
+    // A loud square wave makes the filter overshoot into saturation.
+    let mut samples = random(4096, -32768..=32767);
+    (0..400).for_each(|k| samples[k] = if k / 50 % 2 == 0 { 32767 } else { -32768 });
+    let (mut x1, mut x2, mut y1, mut y2) = (0, 0, 0, 0);
+    let filtered = samples.iter().map(|&x| {
+        let y = ((1105 * x + 2210 * x1 + 1105 * x2 + 18727 * y1 - 6763 * y2) >> 14).clamp(-32768, 32767);
+        (x2, x1, y2, y1) = (x1, x, y1, y);
+        y
+    });
+    check("biquad", engine, &[("samples", samples.clone())], &[("filtered", filtered.collect())]);
+}
+
+fn center(engine: &str) {
+    let samples = random(4096, -32768..=32767);
+    let centered =
+        samples.chunks(256).flat_map(|block| block.iter().map(|x| x - block.iter().sum::<i64>() / 256));
+    check("center", engine, &[("samples", samples.clone())], &[("centered", centered.collect())]);
+}
+
+fn fir(engine: &str) {
+    const COUNT: usize = 5003;
+    let adc = random(COUNT, -32768..=32767);
+    // The coefficients change while the signal flows, each at its own moments.
+    let coefficient = |tap: usize| {
+        random(COUNT, -32768..=32767 - tap as i64)
+            .chunks(1200 + 100 * tap)
+            .flat_map(|run| vec![run[0]; run.len()])
+            .collect::<Vec<_>>()
+    };
+    let taps: Vec<Vec<i64>> = (0..8).map(coefficient).collect();
+    let dac = (0..COUNT)
+        .map(|k| {
+            ((0..8.min(k + 1)).map(|tap| taps[tap][k] * adc[k - tap]).sum::<i64>() >> 15).clamp(-32768, 32767)
+        })
+        .collect();
+    let inputs: Vec<_> = ["c0", "c1", "c2", "c3", "c4", "c5", "c6", "c7"]
+        .into_iter()
+        .zip(taps)
+        .chain([("adc", adc)])
+        .collect();
+    check("fir", engine, &inputs, &[("dac", dac)]);
+}
+
+fn gamma(engine: &str) {
+    let linear = random(640 * 480, 0..=255);
+    let encoded =
+        linear.iter().map(|&x| (255.0 * (x as f64 / 255.0).powf(1.0 / 2.2)).round() as i64).collect();
+    check("gamma", engine, &[("linear", linear)], &[("encoded", encoded)]);
+}
+
+fn heat(engine: &str) {
+    let plate = random(64 * 64, -1_000_000..=1_000_000);
+    let mut next = plate.clone();
+    for k in (1..63).flat_map(|row| (1..63).map(move |column| 64 * row + column)) {
+        next[k] = (plate[k] + plate[k - 1] + plate[k + 1] + plate[k - 64] + plate[k + 64]) / 5;
+    }
+    let change = next.iter().zip(&plate).map(|(new, old)| (new - old).abs()).max().unwrap();
+    check("heat", engine, &[("plate", plate)], &[("next", next), ("change", vec![change])]);
+}
+
+fn matvec(engine: &str) {
+    let (matrix, vector) = (random(48 * 64, -32768..=32767), random(64, -32768..=32767));
+    let product = matrix.chunks(64).map(|row| row.iter().zip(&vector).map(|(a, x)| a * x).sum()).collect();
+    check("matvec", engine, &[("A", matrix), ("x", vector)], &[("y", product)]);
+}
+
+fn prefix_sum(engine: &str) {
+    let counts = random(65536, 0..=65535);
+    let totals = counts.iter().scan(0, |total, count| {
+        *total += count;
+        Some(*total)
+    });
+    check("prefix_sum", engine, &[("counts", counts.clone())], &[("totals", totals.collect())]);
+}
+
+fn sobel(engine: &str) {
+    const KERNEL: [[i64; 3]; 3] = [[-1, 0, 1], [-2, 0, 2], [-1, 0, 1]];
+    let (width, height) = (1920, 1080);
+    let image: Vec<i64> = random(width * height, 0..=255)
+        .into_iter()
+        .enumerate()
+        .map(|(k, x)| if k / width % 7 < 4 { x / 8 } else { x })
+        .collect();
+    let mut edges = vec![0; image.len()];
+    for (y, x) in (1..height - 1).flat_map(|y| (1..width - 1).map(move |x| (y, x))) {
+        let (mut across, mut down) = (0, 0);
+        for (row, column) in (0..9).map(|cell| (cell / 3, cell % 3)) {
+            let pixel = image[(y + row - 1) * width + x + column - 1];
+            (across, down) = (across + KERNEL[row][column] * pixel, down + KERNEL[column][row] * pixel);
+        }
+        edges[y * width + x] = (across.abs() + down.abs()).min(255);
+    }
+    check("sobel", engine, &[("image", image)], &[("edges", edges)]);
+}
+
+fn sor_in_place(engine: &str) {
+    let (old, rhs) = (random(4096, -100_000..=100_000), random(4096, -5000..=5000));
+    let (mut p, mut error) = (old.clone(), 0);
+    for at in (1..15).flat_map(|k| (1..15).flat_map(move |j| (1..15).map(move |i| 256 * k + 16 * j + i))) {
+        let neighbours: i64 = [1, 16, 256].iter().map(|step| p[at - step] + p[at + step]).sum();
+        let step = (1.5 * (neighbours - rhs[at] - 6 * p[at]) as f64 / 6.0).floor() as i64;
+        p[at] += step;
+        error += step.abs();
+    }
+    check("sor_in_place", engine, &[("p", old), ("rhs", rhs)], &[("p", p), ("error", vec![error])]);
+}
+
+#[test]
+#[ignore = "needs Icarus, Verilator and Yosys"]
+fn every_example_verifies_and_is_clean() {
+    for path in files_in(&repository().join("examples"), "tirl") {
+        let scratch = Scratch::with("design.tirl", example(stem(&path)));
+        // Icarus, which alone can see an X, gets a size that it can finish.
+        let (small, frame) = match stem(&path) {
+            "sobel" => ("-D WIDTH=160 -D HEIGHT=5 --frame 160", "--frame 1920"),
+            "gamma" | "prefix_sum" | "biquad" => ("-D N=500", ""),
+            _ => ("", ""),
+        };
+        scratch.run(&format!("tybec verify design.tirl --top core --simulator icarus {small}")).success();
+        scratch
+            .run(&format!("tybec verify design.tirl --top core --simulator verilator -o out {frame}"))
+            .success();
+        scratch.lint("out", "core").unwrap();
+    }
+}
+
+/// These are our own figures, kept so that a change for the worse is seen. They are not expected values.
+#[test]
+fn quality_is_frozen() {
+    let keys = ["ii", "latency", "cycles", "luts", "ffs", "dsps", "brams"];
+    let mut table =
+        format!("{:<14}{:<10}{}\n", "example", "device", keys.map(|key| format!("{key:>9}")).concat());
+    for (path, device) in files_in(&repository().join("examples"), "tirl")
+        .iter()
+        .flat_map(|path| [(path, "ecp5-85f"), (path, "xc7k325t")])
+    {
+        let outcome = Scratch::with("design.tirl", example(stem(path)))
+            .run(&format!("tybec --cost --json --device {device}"));
+        assert_eq!(outcome.stderr, "", "{}", path.display());
+        let report = outcome.json();
+        writeln!(
+            table,
+            "{:<14}{device:<10}{}",
+            stem(path),
+            keys.map(|key| format!("{:>9}", report[key].to_string())).concat()
+        )
+        .unwrap();
+    }
+    insta::assert_snapshot!(table);
+}

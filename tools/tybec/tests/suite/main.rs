@@ -1,0 +1,16 @@
+//! End-to-end tests. Those that need a program other than a C compiler are ignored; `scripts/test` runs all.
+
+mod command_line;
+mod data;
+mod designs;
+mod diagnostics;
+mod examples;
+mod hardware;
+mod incremental;
+mod limits;
+mod names;
+mod operations;
+mod originals;
+mod project;
+mod random;
+mod support;

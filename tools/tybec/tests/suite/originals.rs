@@ -1,0 +1,96 @@
+//! The original TyBEC's designs and the paper's SOR, with results from a separate evaluator.
+//!
+//! They are not part of this project. `TYBEC_SHARED` names the folder that has them under `data`.
+
+use std::fs;
+use std::path::PathBuf;
+
+use serde_json::Value as Json;
+
+use crate::support::{Outcome, Scratch, files_in, stem};
+
+fn data() -> PathBuf {
+    PathBuf::from(std::env::var_os("TYBEC_SHARED").expect("TYBEC_SHARED is set"))
+        .join("data")
+        .canonicalize()
+        .unwrap()
+}
+
+fn copy(folder: &str, name: &str) -> Scratch {
+    Scratch::with("design.tirl", fs::read(data().join(folder).join(format!("{name}.tirl"))).unwrap())
+}
+
+/// Each design with expected results, and their folder.
+fn with_results() -> Vec<(Scratch, PathBuf)> {
+    let folders = ["tirl", "paper"].iter().flat_map(|folder| {
+        fs::read_dir(data().join(folder).join("expected"))
+            .unwrap()
+            .map(move |entry| (folder, entry.unwrap().path()))
+    });
+    let all = folders.map(|(folder, results)| (copy(folder, stem(&results)), results));
+    let integer: Vec<_> =
+        all.filter(|(scratch, _)| !scratch.run("tybec").success().contains("float")).collect();
+    assert_eq!(integer.len(), 10);
+    integer
+}
+
+#[test]
+#[ignore = "needs TYBEC_SHARED"]
+fn each_file_gets_its_verdict() {
+    let index = fs::read_to_string(data().join("tirl/index.tsv")).unwrap();
+    assert_eq!(index.lines().count() - 1, files_in(&data().join("tirl"), "tirl").len());
+    for row in index.lines().skip(1) {
+        let [file, verdict, note, ..] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("{row}") };
+        let outcome = copy("tirl", file.trim_end_matches(".tirl")).run("tybec --message-format json");
+        if verdict == "ok" {
+            outcome.success();
+            continue;
+        }
+        let first: Json = serde_json::from_str(outcome.fault().lines().next().unwrap()).unwrap();
+        match note.strip_prefix("line ").and_then(|rest| rest.split([' ', ':']).next()) {
+            Some(line) => assert_eq!(first["line"].to_string(), line, "{file}"),
+            None => assert!(
+                first["line"].is_u64() && (note.contains("syntax") || first["code"] == "E017"),
+                "{file}: {first}"
+            ),
+        }
+    }
+    copy("tirl", "branch_missing_callee").run("tybec -D MINIMAL4TEST").success();
+    assert!(copy("paper", "sor_point").run("tybec --cost").fault().contains("not supported yet"));
+}
+
+#[test]
+#[ignore = "needs TYBEC_SHARED and Icarus"]
+fn integer_designs_give_their_results_on_every_engine() {
+    for ((scratch, results), engine) in
+        with_results().iter().flat_map(|design| ["eval", "c", "verilog"].map(|engine| (design, engine)))
+    {
+        Outcome::of(
+            scratch
+                .command("tybec")
+                .args(["run", "--engine", engine, "-o", engine, "--in"])
+                .arg(results.join("in.csv")),
+        )
+        .success();
+        for expected in files_in(results, "csv").iter().filter(|path| stem(path) != "in") {
+            let actual = scratch.read(&format!("{engine}/{}.csv", stem(expected)));
+            assert!(
+                actual.lines().eq(fs::read_to_string(expected).unwrap().lines()),
+                "{} on {engine}",
+                expected.display()
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs TYBEC_SHARED, Icarus, Verilator and Yosys"]
+fn integer_designs_survive_stalls_and_are_clean() {
+    for (scratch, _) in with_results() {
+        let report = scratch.run("tybec verify --top core -o out --simulator icarus,verilator").success();
+        let cycles =
+            tybec_report::grouped(scratch.run("tybec --cost --json").json()["cycles"].as_u64().unwrap());
+        assert_eq!(report.matches(&format!("a run takes {cycles} cycles")).count(), 2);
+        scratch.lint("out", "core").unwrap();
+    }
+}

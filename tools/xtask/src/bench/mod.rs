@@ -1,0 +1,222 @@
+//! Benchmarks of the release build, each timed as a whole process.
+
+mod graph;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use serde_json::Value as Json;
+
+use crate::repository;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Name {
+    /// `--cost` on each of the original TyBEC's designs
+    Cost,
+    /// Random graphs of growing size, from text to Verilog
+    Scale,
+    /// Yosys's counts for four designs, beside the original TyBEC's
+    Area,
+    /// Each example through place and route
+    Route,
+    /// A 1080p frame through `run`, and through the generated C beside a plain loop
+    Frame,
+}
+
+/// The original TyBEC's LUTs and flip-flops on 7-series, by the same flow.
+const ORIGINAL: [(&str, u64, u64); 4] = [
+    ("map", 38, 147),
+    ("parallel_paths", 103, 378),
+    ("stencil_unguarded", 231, 1130),
+    ("stencil", 274, 1981),
+];
+
+struct Bench {
+    tybec: PathBuf,
+    scratch: tempfile::TempDir,
+}
+
+pub fn run(names: &[Name], shared: Option<&Path>) -> Result<()> {
+    ensure!(
+        Command::new(env!("CARGO")).args(["build", "--release", "--package", "tybec"]).status()?.success(),
+        "the build failed"
+    );
+    let bench =
+        Bench { tybec: std::env::current_exe()?.with_file_name("tybec"), scratch: tempfile::tempdir()? };
+    let originals = || {
+        Ok::<_, anyhow::Error>(
+            shared
+                .context("give the original designs' folder with --shared")?
+                .canonicalize()?
+                .join("data/tirl"),
+        )
+    };
+    for name in if names.is_empty() { Name::value_variants() } else { names } {
+        match name {
+            Name::Cost => bench.cost(&originals()?),
+            Name::Scale => bench.scale(),
+            Name::Area => bench.area(&originals()?),
+            Name::Route => bench.route(),
+            Name::Frame => bench.frame(),
+        }?;
+        println!();
+    }
+    Ok(())
+}
+
+fn designs_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "tirl"));
+    paths.sort();
+    Ok(paths)
+}
+
+fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into()
+}
+
+/// The median of so many `runs`, in seconds.
+fn time(command: &mut Command, runs: usize) -> Result<f64> {
+    command.stdout(Stdio::null()).stderr(Stdio::null());
+    let mut once = || {
+        let start = Instant::now();
+        command.status().map(|_| start.elapsed().as_secs_f64())
+    };
+    let mut times = (0..runs).map(|_| once()).collect::<Result<Vec<_>, _>>()?;
+    times.sort_by(f64::total_cmp);
+    Ok(times[runs / 2])
+}
+
+fn output(command: &mut Command) -> Result<String> {
+    let output = command.output().with_context(|| format!("cannot start {command:?}"))?;
+    ensure!(output.status.success(), "{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr));
+    Ok(String::from_utf8(output.stdout)?)
+}
+
+impl Bench {
+    fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.scratch.path());
+        command
+    }
+
+    fn tybec(&self, arguments: &str, design: &Path) -> Command {
+        let mut command = self.command(&self.tybec);
+        command.args(arguments.split(' ')).arg(design);
+        command
+    }
+
+    fn json(&self, arguments: &str, design: &Path) -> Result<Json> {
+        Ok(serde_json::from_str(&output(&mut self.tybec(arguments, design))?)?)
+    }
+
+    fn cost(&self, originals: &Path) -> Result<()> {
+        println!("{:<30} {:>9}", "--cost", "ms");
+        for design in designs_in(originals)? {
+            let outcome =
+                if self.tybec("--cost", &design).output()?.status.success() { "" } else { "  (an error)" };
+            println!(
+                "{:<30} {:>9.1}{outcome}",
+                stem(&design),
+                1e3 * time(&mut self.tybec("--cost", &design), 21)?
+            );
+        }
+        Ok(())
+    }
+
+    fn scale(&self) -> Result<()> {
+        println!(
+            "{:<30} {:>9} {:>9} {:>9} {:>11}",
+            "text to Verilog", "seconds", "peak MB", "text MB", "Verilog MB"
+        );
+        for (shape, operations) in graph::SHAPES
+            .iter()
+            .flat_map(|shape| [10_000, 100_000, 1_000_000].map(|operations| (shape, operations)))
+        {
+            let (design, peak) = (self.scratch.path().join("graph.tirl"), self.scratch.path().join("peak"));
+            fs::write(&design, graph::random(shape, operations))?;
+            let mut command = self.command("time");
+            command
+                .args(["-f", "%M", "-o"])
+                .arg(&peak)
+                .arg(&self.tybec)
+                .args(["--emit", "verilog"])
+                .arg(&design);
+            output(&mut command)?;
+            let (seconds, peak) = (
+                time(&mut command, 3)?,
+                fs::read_to_string(&peak)?.trim().parse::<u64>()? * 1024 / 1_000_000,
+            );
+            let [text, verilog] = [design, self.scratch.path().join("build/graph.v")]
+                .map(|path| fs::metadata(path).map_or(0, |file| file.len() / 1_000_000));
+            println!("{:<20} {operations:>9} {seconds:>9.2} {peak:>9} {text:>9} {verilog:>11}", shape.name);
+        }
+        Ok(())
+    }
+
+    fn area(&self, originals: &Path) -> Result<()> {
+        println!("{:<20} {:>6} {:>9} {:>6} {:>9}", "7-series", "LUTs", "original", "FFs", "original");
+        let mut totals = [0; 4];
+        for (name, luts, ffs) in ORIGINAL {
+            let actual = &self
+                .json("synth --json --device xc7k325t", &originals.join(format!("{name}.tirl")))?["actual"];
+            let row = [
+                actual["luts"].as_u64().context("no LUTs")?,
+                luts,
+                actual["ffs"].as_u64().context("no FFs")?,
+                ffs,
+            ];
+            totals.iter_mut().zip(row).for_each(|(total, figure)| *total += figure);
+            println!("{name:<20} {:>6} {:>9} {:>6} {:>9}", row[0], row[1], row[2], row[3]);
+        }
+        println!("{:<20} {:>6} {:>9} {:>6} {:>9}", "total", totals[0], totals[1], totals[2], totals[3]);
+        Ok(())
+    }
+
+    fn route(&self) -> Result<()> {
+        println!(
+            "{:<16} {:>3} {:>13} {:>13} {:>9} {:>9} {:>15}",
+            "estimate/actual", "ii", "LUTs", "FFs", "DSPs", "RAMs", "MHz"
+        );
+        for design in designs_in(&repository().join("examples"))? {
+            let report = self.json("synth --json", &design)?;
+            let [luts, ffs, dsps, brams, mhz] = ["luts", "ffs", "dsps", "brams", "fmax_mhz"]
+                .map(|key| format!("{}/{}", report["estimate"][key], report["actual"][key]));
+            println!(
+                "{:<16} {:>3} {luts:>13} {ffs:>13} {dsps:>9} {brams:>9} {mhz:>15}",
+                stem(&design),
+                report["actual"]["ii"].to_string()
+            );
+        }
+        Ok(())
+    }
+
+    fn frame(&self) -> Result<()> {
+        let (design, folder) = (repository().join("examples/sobel.tirl"), self.scratch.path());
+        let mut rng = fastrand::Rng::with_seed(1);
+        let pixels: String = (0..1920 * 1080).map(|_| format!("{}\n", rng.u8(..))).collect();
+        fs::write(folder.join("frame.csv"), pixels)?;
+        // A frame of edges is as good a frame as any, and it comes as an array.
+        output(&mut self.tybec("run --in image=frame.csv -o . --out-format npy", &design))?;
+        for arguments in [
+            "--in image=edges.npy --out-format npy",
+            "--in image=edges.npy",
+            "--in image=frame.csv",
+            "--in image=edges.npy --out-format npy --engine c",
+        ] {
+            println!(
+                "{:>7.3} s  run -o out {arguments}",
+                time(&mut self.tybec(&format!("run -o out {arguments}"), &design), 7)?
+            );
+        }
+        output(&mut self.tybec("--emit c -o .", &design))?;
+        fs::write(folder.join("plain.c"), include_str!("sobel.c"))?;
+        output(self.command("cc").args(["-O3", "-march=native", "sobel.c", "plain.c", "-o", "race"]))?;
+        print!("{}", output(&mut self.command(folder.join("race")))?);
+        Ok(())
+    }
+}
