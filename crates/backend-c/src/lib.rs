@@ -2,6 +2,7 @@
 //!
 //! All arithmetic that can overflow is unsigned, so no result depends on the compiler or its options.
 
+mod bounds;
 mod endless;
 mod harness;
 mod loops;
@@ -13,7 +14,7 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 use tybec_ir::plan::{Loop, Plan};
-use tybec_ir::{Design, Graph, Op, Sources, Value, names};
+use tybec_ir::{Design, Graph, Op, Sources, Value, ValueMap, names};
 
 pub use harness::harness;
 
@@ -46,6 +47,7 @@ struct Printer<'a> {
     sources: &'a dyn Sources,
     /// The history and the size of the window that holds each endless array.
     windows: FxHashMap<Value, endless::Window>,
+    bounds: ValueMap<bounds::Bounds>,
     helpers: BTreeSet<Helper>,
     text: String,
     depth: usize,
@@ -61,6 +63,7 @@ pub fn print(design: &Design, top: &str, sources: &dyn Sources) -> Source {
         top,
         sources,
         windows,
+        bounds: bounds::bounds(design),
         helpers: BTreeSet::new(),
         text: String::new(),
         depth: 0,
@@ -226,8 +229,18 @@ impl<'a> Printer<'a> {
             .for_each(|&value| self.uniform(value));
     }
 
-    /// The local variable that holds the current element of `value`.
+    /// The current element of `value`, with its [`local_type`].
     fn name(&self, value: Value) -> String {
+        let needs_cast = self.bounds[value].is_short && !self.graph.ty(value).is_signed();
+        format!("{}{}", if needs_cast { "(uint32_t)" } else { "" }, self.variable(value))
+    }
+
+    fn declaration(&self, value: Value) -> String {
+        let ty = if self.bounds[value].is_short { "int16_t" } else { local_type(self.graph.ty(value)) };
+        format!("{ty} {}", self.variable(value))
+    }
+
+    fn variable(&self, value: Value) -> String {
         let source =
             self.sources.name(self.graph.origin(value)).filter(|_| self.graph.as_constant(value).is_none());
         source.map_or_else(|| value.to_string(), |name| format!("{value}_{}", names::identifier_part(name)))

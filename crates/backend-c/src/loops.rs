@@ -7,6 +7,7 @@ use num_integer::Integer;
 use tybec_ir::plan::Loop;
 use tybec_ir::{Op, Value, names};
 
+use crate::bounds::SHORT;
 use crate::scalar::{self, literal, local_type};
 use crate::{Printer, emit, signature};
 
@@ -78,16 +79,17 @@ impl Printer<'_> {
         let (first, end) = (behind as u64, count.saturating_sub(ahead as u64));
         emit!(self, "for (size_t row = 0; row < {}u; row++) {{", count / rows.size);
         if (behind, ahead) == (0, 0) || first >= end || each.body.len() > MAX_DOUBLED_BODY {
-            emit!(self, "for (size_t j = 0; j < {}u; j++) {{", rows.size);
+            emit!(self, "for (uint32_t j = 0; j < {}u; j++) {{", rows.size);
             self.body(each, rows, true);
             emit!(self, "}}");
         } else {
             emit!(
                 self,
-                "const size_t start = row * {0}u, left = start < {end}u ? {end}u - start : 0, end = left < {0}u ? left : {0}u;",
+                "const size_t start = row * {0}u, left = start < {end}u ? {end}u - start : 0;",
                 rows.size
             );
-            emit!(self, "for (size_t j = 0; j < {}u; j++) {{", rows.size);
+            emit!(self, "const uint32_t end = left < {0}u ? (uint32_t)left : {0}u;", rows.size);
+            emit!(self, "for (uint32_t j = 0; j < {}u; j++) {{", rows.size);
             emit!(
                 self,
                 "{}for (; j < end; j++) {{",
@@ -121,7 +123,7 @@ impl Printer<'_> {
         emit!(self, "(void)k;");
         for &value in &each.loads {
             let element = self.element(value, "k");
-            emit!(self, "const {} {} = {element};", local_type(self.graph.ty(value)), self.name(value));
+            emit!(self, "const {} = {element};", self.declaration(value));
         }
         for &value in &each.body {
             self.statement(value, rows, checks);
@@ -161,7 +163,12 @@ impl Printer<'_> {
             }
             Op::Arith(arith) => {
                 let names: Vec<String> = operands.iter().map(|&operand| self.name(operand)).collect();
-                scalar::arith(arith, ty, graph.ty(operands[0]), &names, &mut self.helpers)
+                let is_short = self.bounds[operands[0]].is_short && graph.ty(operands[0]).is_signed();
+                let source = if is_short { SHORT } else { graph.ty(operands[0]) };
+                let count = graph.as_constant(operands[operands.len() - 1]);
+                let exact =
+                    self.bounds[value].never_wraps.then(|| scalar::exact(arith, ty, &names, count)).flatten();
+                exact.unwrap_or_else(|| scalar::arith(arith, ty, source, &names, &mut self.helpers))
             }
             Op::Offset { by, .. } => {
                 let (distance, count) = (by.unsigned_abs(), graph.length(value).count());
@@ -217,7 +224,11 @@ impl Printer<'_> {
         let comment =
             place.map_or(String::new(), |(file, line)| format!("  // {}:{line}", names::comment_text(file)));
         let qualifier = if graph.length(value).is_uniform() { "" } else { "const " };
-        emit!(self, "{qualifier}{} {name} = {expression};{comment}", local_type(ty));
+        emit!(self, "{qualifier}{} = {expression};{comment}", self.declaration(value));
+        if graph.as_constant(value).is_some() {
+            // A shift may have taken it in as a literal.
+            emit!(self, "(void){name};");
+        }
     }
 
     fn merge(&mut self, value: Value, rows: Rows) {

@@ -90,6 +90,24 @@ pub fn guarded(ty: Type, index: &str, size: u64, entry: &str) -> String {
     format!("({}){index} < {size}u ? {entry} : 0", unsigned_type(Type::unsigned(ty.bits().max(64))))
 }
 
+/// An operation whose exact result is a value of `ty`, if that makes it any simpler.
+/// A shift's count is then a constant.
+pub fn exact(arith: Arith, ty: Type, operands: &[String], count: Option<&Int>) -> Option<String> {
+    let (a, b) = (&operands[0], &operands[operands.len() - 1]);
+    let count = count.and_then(|count| u32::try_from(count).ok()).filter(|&count| count + 1 < ty.bits());
+    Some(match arith {
+        Arith::Add => format!("{a} + {b}"),
+        Arith::Sub => format!("{a} - {b}"),
+        Arith::Mul => format!("{a} * {b}"),
+        Arith::Shl => format!("{a} * {}", literal(ty, &(Int::ONE << count? as usize))),
+        Arith::Shr => format!("{a} >> {}", count?),
+        Arith::Neg => format!("-{a}"),
+        Arith::Abs if ty.is_signed() => format!("{a} < 0 ? -{a} : {a}"),
+        Arith::Convert(_) | Arith::Bitcast => format!("({}){a}", local_type(ty)),
+        _ => return None,
+    })
+}
+
 /// An operation on locals. `source` is the type of the first.
 pub fn arith(
     arith: Arith,

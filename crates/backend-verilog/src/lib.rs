@@ -3,6 +3,7 @@
 mod module;
 mod nets;
 mod ports;
+mod shield;
 mod testbench;
 
 pub use module::module;

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use tybec_ir::netlist::{Cell, Netlist, Pipeline};
-use tybec_ir::{Int, Sources, Type, Value};
+use tybec_ir::{Int, Origin, Sources, Type, Value};
 
 /// The most of a source name that a net's name keeps.
 const MAX_NAME: usize = 48;
@@ -11,27 +11,36 @@ const MAX_NAME: usize = 48;
 pub struct Nets<'a> {
     pub netlist: &'a Netlist,
     pipeline: &'a Pipeline,
-    /// By cell: the name in the source, or the label.
-    names: Vec<&'a str>,
+    pub names: &'a [&'a str],
     /// By cell: whether some reader takes all its bits.
     pub fully_read: Vec<bool>,
     pub text: Vec<u8>,
 }
 
+/// By cell: its label, or else its name in the source.
+pub fn names<'a>(netlist: &Netlist, sources: &'a dyn Sources) -> Vec<&'a str> {
+    let mut last = (Origin::NONE, "");
+    let name = |cell| {
+        let origin = netlist.cells.origin(cell);
+        if origin != last.0 {
+            last = (origin, sources.name(origin).unwrap_or(""));
+        }
+        last.1
+    };
+    let mut names: Vec<&str> = netlist.cells.values().map(name).collect();
+    netlist.labels.iter().for_each(|&(cell, label)| names[cell.position()] = label);
+    names
+}
+
 impl<'a> Nets<'a> {
-    pub fn new(pipeline: &'a Pipeline, sources: &'a dyn Sources) -> Self {
-        let (netlist, mut last) = (&pipeline.netlist, None);
-        let name = |cell| {
-            let origin = netlist.cells.origin(cell);
-            let (_, name) = last
-                .filter(|&(known, _)| known == origin)
-                .unwrap_or_else(|| (origin, sources.name(origin).unwrap_or("")));
-            last = Some((origin, name));
-            name
-        };
-        let mut names: Vec<&str> = netlist.cells.values().map(name).collect();
-        netlist.labels.iter().for_each(|&(cell, label)| names[cell.position()] = label);
-        Nets { netlist, pipeline, names, fully_read: vec![false; netlist.cells.len()], text: Vec::new() }
+    pub fn new(pipeline: &'a Pipeline, names: &'a [&'a str]) -> Self {
+        Nets {
+            netlist: &pipeline.netlist,
+            pipeline,
+            names,
+            fully_read: vec![false; names.len()],
+            text: Vec::new(),
+        }
     }
 
     pub fn put(&mut self, text: &str) -> &mut Self {

@@ -1,7 +1,5 @@
 //! Adds up a netlist.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 use tybec_ir::netlist::{Cell, Netlist};
 use tybec_ir::target::{Curve, MemoryKind, Primitive};
@@ -48,15 +46,21 @@ impl std::ops::Add for Area {
 }
 
 pub fn by_origin(netlist: &Netlist, packing: &[Packed], device: &Device) -> Vec<(Origin, Area)> {
-    let (luts, mut totals) = (device.curves(|point| point.1), BTreeMap::<Origin, Area>::new());
+    let (luts, mut totals) = (device.curves(|point| point.1), Vec::<(Origin, Area)>::new());
+    let merge = |next: &mut (Origin, Area), last: &mut (Origin, Area)| {
+        last.1 = if next.0 == last.0 { last.1 + next.1 } else { last.1 };
+        next.0 == last.0
+    };
     for cell in netlist.cells.values().filter(|cell| packing[cell.position()] == Packed::Alone) {
-        let area = of_cell(netlist, cell, &luts, device);
-        if area != Area::default() {
-            let total = totals.entry(netlist.cells.origin(cell)).or_default();
-            *total = *total + area;
+        let mut next = (netlist.cells.origin(cell), of_cell(netlist, cell, &luts, device));
+        // A statement's cells mostly come together, so few entries are left to sort.
+        if next.1 != Area::default() && !totals.last_mut().is_some_and(|last| merge(&mut next, last)) {
+            totals.push(next);
         }
     }
-    totals.into_iter().collect()
+    totals.sort_by_key(|total| total.0);
+    totals.dedup_by(merge);
+    totals
 }
 
 fn of_cell(netlist: &Netlist, cell: Value, luts: &[Curve], device: &Device) -> Area {

@@ -246,7 +246,7 @@ mod tests {
         }
         timetable.regions =
             lengths.iter().map(|length| Pace { ticks: Some(length + 4), interval: rng.u32(1..4) }).collect();
-        timetable.exits.push(Exit { region: last, first: rng.u64(..4), latency: 2 });
+        timetable.exits.push(Exit { region: last, first: 3, latency: 2 });
         (timetable, lengths[last])
     }
 

@@ -1,8 +1,7 @@
 //! Which logic synthesis will fold into its neighbours.
 
 use tybec_ir::netlist::{Cell, Netlist};
-use tybec_ir::target::Primitive;
-use tybec_ir::{Arith, Value};
+use tybec_ir::{Arith, Int, Value};
 
 use crate::Device;
 
@@ -11,7 +10,7 @@ pub enum Packed {
     /// No output depends on it.
     Dead,
     Alone,
-    /// It shares the LUTs of its only reader, or is that register's own set or reset.
+    /// It shares the LUTs of its only reader, or is that register's own synchronous clear.
     Absorbed,
 }
 
@@ -53,8 +52,9 @@ pub fn pack(netlist: &Netlist, device: &Device) -> Vec<Packed> {
         cells.values().filter(|&cell| matches!(cells.op(cell), Cell::Register | Cell::ResetRegister(_)))
     {
         let Some(&next) = cells.operands(cell).first() else { continue };
-        let is_mask = cells.op(next) == Cell::Logic(Arith::Select)
-            && matches!(netlist.primitive(next), Some((Primitive::Logic, _)));
+        let is_zero = |&operand: &Value| netlist.as_constant(operand).is_some_and(Int::is_zero);
+        let is_mask =
+            cells.op(next) == Cell::Logic(Arith::Select) && cells.operands(next).iter().any(is_zero);
         if is_mask && readers[next.position()] == 1 && inputs[next.position()] == 2 && cells.bits(next) > 1 {
             packing[next.position()] = Packed::Absorbed;
         }

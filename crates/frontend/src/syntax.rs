@@ -116,7 +116,8 @@ pub struct Symbol(pub u32);
 pub struct Symbols {
     text: String,
     ends: Vec<u32>,
-    known: HashTable<Symbol>,
+    /// With half of each hash, so that growing the table reads no text.
+    known: HashTable<(Symbol, u32)>,
 }
 
 impl Syntax {
@@ -174,18 +175,16 @@ impl Symbols {
     }
 
     pub fn intern(&mut self, word: &str) -> Symbol {
-        let Symbols { text, ends, known } = self;
-        let entry = known.entry(
-            FxBuildHasher.hash_one(word),
-            |&symbol| slice(text, ends, symbol) == word,
-            |&symbol| FxBuildHasher.hash_one(slice(text, ends, symbol)),
-        );
+        let (Symbols { text, ends, known }, half) = (self, FxBuildHasher.hash_one(word) as u32);
+        let spread = |half: u32| u64::from(half).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(32);
+        let is_same = |known: &(Symbol, u32)| known.1 == half && slice(text, ends, known.0) == word;
+        let entry = known.entry(spread(half), is_same, |known| spread(known.1));
         let add = || {
             text.push_str(word);
             ends.push(text.len() as u32);
-            Symbol(ends.len() as u32 - 1)
+            (Symbol(ends.len() as u32 - 1), half)
         };
-        *entry.or_insert_with(add).get()
+        entry.or_insert_with(add).get().0
     }
 }
 

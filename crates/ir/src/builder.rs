@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use cranelift_entity::packed_option::PackedOption;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
@@ -13,15 +14,27 @@ use crate::{Arith, Edge, Graph, Int, Length, Op, Origin, Type, Value, eval};
 /// Adds nodes to a [`Graph`]. It folds operations on constants and shares equal nodes.
 pub struct Builder {
     graph: Graph,
-    /// Each node with half of its hash, so that growing the table touches no node.
-    shared: HashTable<(Value, u32)>,
+    /// By value: the first few nodes that have it as their newest operand. Most nodes are found here,
+    /// close to where the builder is working, and never reach a hash table.
+    readers: Vec<[PackedOption<Value>; 3]>,
+    /// The rest, each with half of its hash, so that growing the table touches no node.
+    others: HashTable<(Value, u32)>,
     /// The origin that new nodes get.
     pub origin: Origin,
 }
 
+/// A [`Builder`], or something that makes its nodes with one.
+pub trait Building {
+    fn builder(&mut self) -> &mut Builder;
+
+    /// Reads what building on `value` will, and returns any digest of it. See [`crate::Dag::walk`].
+    fn fetch(&self, value: Value) -> u32;
+}
+
 impl Builder {
     pub fn with_capacity(nodes: usize) -> Builder {
-        Builder { graph: Graph::default(), shared: HashTable::with_capacity(nodes), origin: Origin::NONE }
+        let (graph, readers) = (Graph::with_capacity(nodes), Vec::with_capacity(nodes));
+        Builder { graph, readers, others: HashTable::new(), origin: Origin::NONE }
     }
 
     pub fn finish(self) -> Graph {
@@ -65,8 +78,7 @@ impl Builder {
     /// An offset of a value that does not exist yet. [`Builder::close`] must supply it.
     pub fn feedback(&mut self, ty: Type, length: Length, by: i32, edge: Edge) -> Value {
         assert!(by < 0, "a recurrence reads earlier elements");
-        self.graph.lengths.push(length);
-        self.graph.dag.push(Op::Offset { by, edge }, ty, &[], self.origin)
+        self.push(Op::Offset { by, edge }, ty, length, &[])
     }
 
     pub fn close(&mut self, feedback: Value, source: Value) {
@@ -91,19 +103,37 @@ impl Builder {
 
     /// Adds a node as it is given, unless an equal one exists.
     pub fn node(&mut self, op: Op, ty: Type, length: Length, operands: &[Value]) -> Value {
-        let Builder { graph, shared, origin } = self;
-        let half = FxBuildHasher.hash_one((op, ty, length, operands)) as u32;
-        let spread = |half: u32| u64::from(half).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(32);
-        let same = |&(known, known_half): &(Value, u32)| {
-            known_half == half
-                && (graph.op(known), graph.ty(known), graph.length(known)) == (op, ty, length)
+        let graph = &self.graph;
+        let is_same = |&known: &Value| {
+            (graph.op(known), graph.ty(known), graph.length(known)) == (op, ty, length)
                 && graph.operands(known) == operands
         };
-        let entry = shared.entry(spread(half), same, |known| spread(known.1)).or_insert_with(|| {
-            graph.lengths.push(length);
-            (graph.dag.push(op, ty, operands, *origin), half)
-        });
-        entry.get().0
+        let newest = operands.iter().max().map(|newest| newest.position());
+        if let Some(newest) = newest {
+            let mut listed = self.readers[newest].iter().map_while(|reader| reader.expand());
+            if let Some(known) = listed.find(is_same) {
+                return known;
+            }
+            if let Some(free) = self.readers[newest].iter().position(PackedOption::is_none) {
+                let value = self.push(op, ty, length, operands);
+                self.readers[newest][free] = value.into();
+                return value;
+            }
+        }
+        let half = FxBuildHasher.hash_one((op, ty, length, operands)) as u32;
+        let spread = |half: u32| u64::from(half).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(32);
+        if let Some(known) = self.others.find(spread(half), |known| known.1 == half && is_same(&known.0)) {
+            return known.0;
+        }
+        let value = self.push(op, ty, length, operands);
+        self.others.insert_unique(spread(half), (value, half), |known| spread(known.1));
+        value
+    }
+
+    fn push(&mut self, op: Op, ty: Type, length: Length, operands: &[Value]) -> Value {
+        self.readers.push(Default::default());
+        self.graph.lengths.push(length);
+        self.graph.dag.push(op, ty, operands, self.origin)
     }
 
     fn rank(&self, value: Value) -> (bool, Value) {
@@ -124,8 +154,13 @@ impl Deref for Builder {
     }
 }
 
-impl AsMut<Builder> for Builder {
-    fn as_mut(&mut self) -> &mut Builder {
+impl Building for Builder {
+    fn builder(&mut self) -> &mut Builder {
         self
+    }
+
+    fn fetch(&self, value: Value) -> u32 {
+        let listed = self.readers[value.position()][0].is_some();
+        self.operands(value).len() as u32 + u32::from(self.length(value).is_endless()) + u32::from(listed)
     }
 }

@@ -1,6 +1,7 @@
 //! Flat storage for typed nodes, shared by designs, regions and netlists.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 use std::sync::Arc;
 
 use cranelift_entity::{EntityList, ListPool, PrimaryMap, entity_impl};
@@ -8,6 +9,9 @@ use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
 use crate::{Int, Type};
+
+/// See [`Dag::walk`].
+pub(crate) const FETCHED_AT_ONCE: usize = 64;
 
 /// A node, and the one value that it yields.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -27,7 +31,7 @@ entity_impl!(TableId, "table");
 pub struct Origin(pub u32);
 
 /// What printers may ask about an [`Origin`].
-pub trait Sources {
+pub trait Sources: Sync {
     /// The name that the statement defines, without its sigil.
     fn name(&self, origin: Origin) -> Option<&str>;
     /// The file's name and the line in it.
@@ -81,6 +85,14 @@ impl Sources for Unnamed {
 }
 
 impl<O: Copy> Dag<O> {
+    pub fn with_capacity(nodes: usize) -> Self {
+        Dag {
+            nodes: PrimaryMap::with_capacity(nodes),
+            operands: ListPool::with_capacity(4 * nodes),
+            ..Dag::default()
+        }
+    }
+
     pub fn len(&self) -> usize {
         self.nodes.len()
     }
@@ -91,6 +103,22 @@ impl<O: Copy> Dag<O> {
 
     pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + use<O> {
         self.nodes.keys()
+    }
+
+    /// The values at these `positions`, for a pass that looks at each one's operands.
+    ///
+    /// In a large graph, waiting for each operand to come from memory in turn would take most of the pass,
+    /// so they are fetched a batch at a time. `also` reads whatever else the pass will of an operand.
+    pub fn walk(&self, positions: Range<usize>, also: impl Fn(Value) -> u32) -> impl Iterator<Item = Value> {
+        positions.map(Value::at).inspect(move |value| {
+            if value.position().is_multiple_of(FETCHED_AT_ONCE) {
+                let batch = (value.position()..self.len()).take(FETCHED_AT_ONCE).map(Value::at);
+                let read = batch
+                    .flat_map(|value| self.operands(value))
+                    .map(|&operand| self.bits(operand) ^ also(operand));
+                std::hint::black_box(read.fold(0, u32::wrapping_add));
+            }
+        })
     }
 
     pub fn op(&self, value: Value) -> O {

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use num_integer::Integer;
 
+use crate::dag::FETCHED_AT_ONCE;
 use crate::plan::Plan;
-use crate::{Arith, Builder, Components, Graph, Length, Op, Origin, Type, Value, ValueMap};
+use crate::{Arith, Builder, Building, Components, Graph, Length, Op, Origin, Type, Value, ValueMap};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Design {
@@ -117,7 +118,7 @@ impl Design {
     /// `replace` gets a value and the replacements of its operands, and returns its replacement. It is
     /// not called for an offset that closes a recurrence: `reopen` gets that, and returns the new
     /// [`Builder::feedback`] node and the value that users of the offset should read.
-    pub fn rewrite<B: AsMut<Builder>>(
+    pub fn rewrite<B: Building>(
         &self,
         mut builder: B,
         mut reopen: impl FnMut(&mut B, Value) -> (Value, Value),
@@ -126,9 +127,16 @@ impl Design {
         let graph = &self.graph;
         let mut new: Vec<Option<Value>> = vec![None; graph.len()];
         let (mut operands, mut open) = (Vec::new(), Vec::new());
-        for component in self.order().iter() {
+        let order = self.order();
+        let mut upcoming = order.values().chunks(FETCHED_AT_ONCE);
+        for (position, component) in order.iter().enumerate() {
+            if position % FETCHED_AT_ONCE == 0 {
+                let read = upcoming.next().into_iter().flatten().flat_map(|&value| graph.operands(value));
+                let warm = |operand: &Value| Some(builder.fetch(new[operand.position()]?));
+                std::hint::black_box(read.filter_map(warm).fold(0, u32::wrapping_add));
+            }
             for &value in component {
-                builder.as_mut().origin = graph.origin(value);
+                builder.builder().origin = graph.origin(value);
                 let old_operands = graph.operands(value);
                 let closes_loop = matches!(graph.op(value), Op::Offset { .. })
                     && old_operands[0] >= value
@@ -145,13 +153,13 @@ impl Design {
             }
             for (feedback, source) in open.drain(..) {
                 let source = new[source.position()].expect("a recurrence keeps its source");
-                builder.as_mut().close(feedback, source);
+                builder.builder().close(feedback, source);
             }
         }
         let results = self.results.iter().map(|result| new[result.position()].expect("results are kept"));
         Design {
             results: results.collect(),
-            graph: std::mem::replace(builder.as_mut(), Builder::with_capacity(0)).finish(),
+            graph: std::mem::replace(builder.builder(), Builder::with_capacity(0)).finish(),
             interface: self.interface.clone(),
             combinational: self.combinational.clone(),
         }

@@ -14,6 +14,10 @@ pub struct Graph {
 }
 
 impl Graph {
+    pub(crate) fn with_capacity(nodes: usize) -> Graph {
+        Graph { dag: Dag::with_capacity(nodes), lengths: Vec::with_capacity(nodes) }
+    }
+
     pub fn length(&self, value: Value) -> Length {
         self.lengths[value.position()]
     }

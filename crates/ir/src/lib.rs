@@ -22,7 +22,7 @@ pub mod target;
 mod types;
 mod verify;
 
-pub use builder::Builder;
+pub use builder::{Builder, Building};
 pub use column::Column;
 pub use dag::{ConstId, Dag, Origin, Sources, TableId, Unnamed, Value};
 pub use design::{Array, Design, Interface, Stream};

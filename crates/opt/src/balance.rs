@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use tybec_ir::{Arith, Builder, Design, Fold, Graph, Int, Op, Type, Value, ValueMap};
+use tybec_ir::{Arith, Builder, Building, Design, Fold, Graph, Int, Op, Type, Value, ValueMap};
 
 use crate::reopen;
 use crate::simplify::simplified;
@@ -19,9 +19,7 @@ struct Balancer<'a> {
     builder: Builder,
     /// By old value: its replacement.
     new: ValueMap<Option<Value>>,
-    /// By old value: its only user continues the same chain.
     is_interior: ValueMap<bool>,
-    /// By old value: its recurrence, counted from 1, and how tight that is.
     carried: ValueMap<(u32, u32)>,
     /// By new value.
     depths: Vec<u32>,
@@ -29,7 +27,7 @@ struct Balancer<'a> {
 
 pub fn balance(design: &Design) -> Design {
     let old = &design.graph;
-    let (is_interior, carried) = survey(design);
+    let (is_interior, carried) = (interiors(design), carried(design));
     let builder = Builder::with_capacity(old.len());
     design.rewrite(
         Balancer {
@@ -66,29 +64,33 @@ fn chain_of(graph: &Graph, value: Value) -> Option<Fold> {
     }
 }
 
-fn survey(design: &Design) -> (ValueMap<bool>, ValueMap<(u32, u32)>) {
-    let (graph, order) = (&design.graph, design.order());
-    let (mut is_used, mut is_interior, mut carried) =
-        (ValueMap::<bool>::new(), ValueMap::new(), ValueMap::new());
+/// Whether each value's only user continues the same chain.
+fn interiors(design: &Design) -> ValueMap<bool> {
+    let (graph, mut is_used, mut is_interior) = (&design.graph, ValueMap::<bool>::new(), ValueMap::new());
     design.results.iter().for_each(|&result| is_used[result] = true);
-    for (component, number) in order.iter().zip(1..) {
-        for &value in component {
-            let (chain, operands) = (chain_of(graph, value), graph.operands(value));
-            for &operand in operands {
-                let is_first_use = !std::mem::replace(&mut is_used[operand], true);
-                is_interior[operand] = is_first_use && chain.is_some() && chain == chain_of(graph, operand);
-            }
-            if component.len() > 1 {
-                let inherited =
-                    operands.iter().map(|&operand| carried[operand]).filter(|&(loop_, _)| loop_ == number);
-                carried[value] = match graph.op(value) {
-                    Op::Offset { by, .. } => (number, u32::MAX - by.unsigned_abs()),
-                    _ => inherited.max().unwrap_or((number, 1)),
-                };
-            }
+    for &value in design.order().values() {
+        let chain = chain_of(graph, value);
+        for &operand in graph.operands(value) {
+            let is_first_use = !std::mem::replace(&mut is_used[operand], true);
+            is_interior[operand] = is_first_use && chain.is_some() && chain == chain_of(graph, operand);
         }
     }
-    (is_interior, carried)
+    is_interior
+}
+
+/// Each value's recurrence, counted from 1, and how tightly that holds it: the more, the nearer it reads.
+pub(crate) fn carried(design: &Design) -> ValueMap<(u32, u32)> {
+    let (graph, mut carried) = (&design.graph, ValueMap::<(u32, u32)>::new());
+    for (component, number) in design.order().iter().filter(|component| component.len() > 1).zip(1..) {
+        for &value in component {
+            let inherited = graph.operands(value).iter().map(|&operand| carried[operand]);
+            carried[value] = match graph.op(value) {
+                Op::Offset { by, .. } => (number, u32::MAX - by.unsigned_abs()),
+                _ => inherited.filter(|held| held.0 == number).max().unwrap_or((number, 1)),
+            };
+        }
+    }
+    carried
 }
 
 impl Balancer<'_> {
@@ -177,8 +179,12 @@ impl Balancer<'_> {
     }
 }
 
-impl AsMut<Builder> for Balancer<'_> {
-    fn as_mut(&mut self) -> &mut Builder {
+impl Building for Balancer<'_> {
+    fn builder(&mut self) -> &mut Builder {
         &mut self.builder
+    }
+
+    fn fetch(&self, value: Value) -> u32 {
+        self.builder.fetch(value)
     }
 }

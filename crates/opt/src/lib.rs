@@ -1,6 +1,6 @@
 //! Graph to graph. No pass here changes a result.
 //!
-//! [`simplify`] and [`balance`] keep a design within the source language. The others prepare it for
+//! [`simplify`], [`balance`] and [`hoist`] keep a design within the source language. The others prepare it for
 //! hardware: [`trim`] drops bits that nothing reads, [`expand`] leaves only primitives, and [`cut`]
 //! splits those that are too slow for the clock.
 
@@ -8,12 +8,14 @@ mod balance;
 mod cut;
 mod exact;
 mod expand;
+mod hoist;
 mod simplify;
 mod trim;
 
 pub use balance::balance;
 pub use cut::cut;
 pub use expand::expand;
+pub use hoist::hoist;
 pub use simplify::simplify;
 pub use trim::trim;
 

@@ -7,13 +7,17 @@ use crate::reopen;
 /// Sweeps round a recurrence before all of it is taken to be needed.
 const SWEEPS: usize = 4;
 
-pub fn trim(design: &Design) -> Design {
+/// `None` if every bit is read.
+pub fn trim(design: &Design) -> Option<Design> {
     let (graph, demand) = (&design.graph, demanded_bits(design));
     let narrowed = |value: Value| match demand[value] {
         bits if bits > 0 && bits < graph.bits(value) && can_narrow(graph.op(value)) => Type::unsigned(bits),
         _ => graph.ty(value),
     };
-    design.rewrite(
+    if graph.values().all(|value| narrowed(value) == graph.ty(value)) {
+        return None;
+    }
+    Some(design.rewrite(
         Builder::with_capacity(graph.len()),
         |builder, value| reopen(builder, graph, value, narrowed(value)),
         |builder, value, mut operands| {
@@ -26,7 +30,7 @@ pub fn trim(design: &Design) -> Design {
             }
             Some(builder.copy(graph, value, ty, operands))
         },
-    )
+    ))
 }
 
 /// Whether the node, given a narrower type, yields the low bits of what it did.

@@ -72,7 +72,7 @@ pub fn partition(design: &Design, protocol: Protocol) -> Result<(Vec<Region>, Ve
 
     let region = |(index, &(epoch, length)): (usize, &Key)| Region {
         length,
-        steps: Dag::default(),
+        steps: Dag::with_capacity(if keys.len() == 1 { graph.len() } else { 0 }),
         ends: Vec::new(),
         drain: 0,
         inputs_together: epoch == 0 && is_pinned(length),

@@ -1,7 +1,5 @@
 //! The order of the passes.
 
-use std::borrow::Cow;
-
 use tybec_cost::{Device, Estimate};
 use tybec_frontend::{Diagnostic, Locator, Place, Program, elaborate};
 use tybec_ir::netlist::{Pipeline, Protocol};
@@ -25,6 +23,7 @@ pub struct Options {
 pub enum Pass {
     Simplify,
     Balance,
+    Hoist,
     Trim,
 }
 
@@ -37,12 +36,13 @@ pub struct Build {
 }
 
 impl Pass {
-    pub const ALL: [Pass; 3] = [Pass::Simplify, Pass::Balance, Pass::Trim];
+    pub const ALL: [Pass; 4] = [Pass::Simplify, Pass::Balance, Pass::Hoist, Pass::Trim];
 
     pub fn name(self) -> &'static str {
         match self {
             Pass::Simplify => "simplify",
             Pass::Balance => "balance",
+            Pass::Hoist => "hoist",
             Pass::Trim => "trim",
         }
     }
@@ -142,22 +142,29 @@ fn design(db: &dyn Db, build: Build) -> Option<&Design> {
 /// `None` if there is no design, or nothing to do.
 #[salsa::tracked]
 fn optimized(db: &dyn Db, program: Program, simplify: bool, balance: bool) -> Option<Design> {
-    let mut design = Cow::Borrowed(elaborate(db, program).design.as_ref()?);
-    if simplify {
-        design = Cow::Owned(pass(db, Pass::Simplify.name(), || tybec_opt::simplify(&design)));
-    }
-    if balance {
-        design = Cow::Owned(pass(db, Pass::Balance.name(), || tybec_opt::balance(&design)));
-    }
-    (simplify || balance).then(|| design.into_owned())
+    let source = elaborate(db, program).design.as_ref()?;
+    let simplified = simplify.then(|| pass(db, Pass::Simplify.name(), || Some(tybec_opt::simplify(source))));
+    let simplified = simplified.flatten();
+    let balanced =
+        || pass(db, Pass::Balance.name(), || Some(tybec_opt::balance(simplified.as_ref().unwrap_or(source))));
+    balance.then(balanced).flatten().or(simplified)
 }
 
 #[salsa::tracked]
 fn pipeline(db: &dyn Db, build: Build) -> Option<Result<Pipeline, Diagnostic<Origin>>> {
-    let options = build.options(db);
-    let (expanded, target) =
-        (expand(db, design(db, build)?, options), options.device.target(options.clock_mhz));
-    let outcome = timed(db, "schedule", || tybec_sched::pipeline(&expanded, &target, options.protocol));
+    let (options, design) = (build.options(db), design(db, build)?);
+    let schedule = |design: &Design| {
+        let (expanded, target) = (expand(db, design, options), options.device.target(options.clock_mhz));
+        timed(db, "schedule", || tybec_sched::pipeline(&expanded, &target, options.protocol))
+    };
+    let interval =
+        |outcome: &Result<Pipeline, _>| outcome.as_ref().map_or(u32::MAX, |pipeline| pipeline.interval);
+    let mut outcome = schedule(design);
+    // Hoisting can take more multipliers, so it is kept only if it speeds a recurrence up.
+    if interval(&outcome) > 1 && !options.skipped.contains(&Pass::Hoist) {
+        let hoisted = pass(db, Pass::Hoist.name(), || Some(tybec_opt::balance(&tybec_opt::hoist(design))))?;
+        outcome = std::cmp::min_by_key(outcome, schedule(&hoisted), interval);
+    }
     Some(outcome.map_err(|refusal| explain::refusal(&refusal, options)))
 }
 
@@ -170,23 +177,25 @@ fn estimate(db: &dyn Db, build: Build) -> Option<Estimate> {
 /// Trimming first keeps products narrow; trimming again drops what the expansions made and never read.
 fn expand(db: &dyn Db, design: &Design, options: &Options) -> Design {
     let target = options.device.target(options.clock_mhz);
-    let trim = |design: &Design| {
-        (!options.skipped.contains(&Pass::Trim))
-            .then(|| pass(db, Pass::Trim.name(), || tybec_opt::trim(design)))
-    };
+    let trims = !options.skipped.contains(&Pass::Trim);
+    let trim =
+        |design: &Design| trims.then(|| pass(db, Pass::Trim.name(), || tybec_opt::trim(design))).flatten();
     let expanded = {
         let trimmed = trim(design);
-        pass(db, "expand", || tybec_opt::expand(trimmed.as_ref().unwrap_or(design), &target))
+        let expanded =
+            pass(db, "expand", || Some(tybec_opt::expand(trimmed.as_ref().unwrap_or(design), &target)));
+        expanded.expect("expansion always rewrites")
     };
     let expanded = trim(&expanded).unwrap_or(expanded);
-    match timed(db, "cut", || tybec_opt::cut(&expanded, &target)) {
+    match pass(db, "cut", || tybec_opt::cut(&expanded, &target)) {
         Some(pieces) => trim(&pieces).unwrap_or(pieces),
         None => expanded,
     }
 }
 
-fn pass(db: &dyn Db, name: &'static str, run: impl FnOnce() -> Design) -> Design {
-    let design = timed(db, name, run);
+/// A pass yields `None` if it has nothing to change.
+fn pass(db: &dyn Db, name: &'static str, run: impl FnOnce() -> Option<Design>) -> Option<Design> {
+    let design = timed(db, name, run)?;
     debug_assert_eq!(tybec_ir::verify(&design), Vec::<String>::new(), "after {name}");
-    design
+    Some(design)
 }

@@ -46,8 +46,7 @@ impl Probe {
             Primitive::LessConstant => (bits, 1, format!("a < {constant}")),
             Primitive::Mux2 => (bits, bits, "s[0] ? a : b".into()),
             Primitive::Mux4 => (bits, bits, "s[1] ? (s[0] ? a : b) : (s[0] ? c : d)".into()),
-            // A DSP block takes in a register after it, unless that has a set.
-            Primitive::Multiply => (bits / 2, bits, format!("s[0] ? {{{bits}{{1'b1}}}} : a * b")),
+            Primitive::Multiply => (bits / 2, bits, "a * b".into()),
         }
     }
 
@@ -63,14 +62,15 @@ impl Probe {
             }
             _ => "",
         };
-        // `keep` stops a DSP block or a RAM from taking in the registers before it.
+        // A DSP block must not take the registers in: `keep` holds those before it, and a clear the one after.
         format!(
-            "module {TOP} (input clk, input [{0}:0] ai, bi, ci, di, input [1:0] si, output [{1}:0] out);
+            "module {TOP} (input clk, clear, input [{0}:0] ai, bi, ci, di, input [1:0] si, output [{1}:0] out);
   (* keep *) reg [{0}:0] a, b, c, d;
   (* keep *) reg [1:0] s;
   (* keep *) reg [{1}:0] y;
   {memory}
-  always @(posedge clk) begin a <= ai; b <= bi; c <= ci; d <= di; s <= si; y <= {expression}; end
+  always @(posedge clk) begin a <= ai; b <= bi; c <= ci; d <= di; s <= si; end
+  always @(posedge clk or posedge clear) if (clear) y <= 0; else y <= {expression};
   assign out = y;
 endmodule
 ",

@@ -13,7 +13,7 @@ use crate::{Column, Design, Fold, Graph, Length, Op, Type, Value, ValueMap};
 /// Elements in a block: few enough that the live blocks stay in the cache.
 const BLOCK: usize = 512;
 /// The most elements that all live blocks may hold together.
-const BLOCK_BUDGET: usize = 1 << 22;
+const BLOCK_BUDGET: usize = 1 << 24;
 
 struct Machine<'a, W: Word> {
     design: &'a Design,

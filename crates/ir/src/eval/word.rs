@@ -93,7 +93,7 @@ macro_rules! machine_word {
 }
 
 machine_word!(i128, u128,);
-machine_word!(
+machine_word! {
     i64,
     u64,
     fn borrow_column(column: &Column) -> Cow<'_, [Self]> {
@@ -101,11 +101,11 @@ machine_word!(
             Column::Narrow(elements) => Cow::Borrowed(elements),
             Column::Wide(_) => unreachable!("a design with a wide input uses a wider word"),
         }
-    },
+    }
     fn into_column(elements: Vec<Self>, _: Type) -> Column {
         Column::Narrow(elements)
     }
-);
+}
 
 impl Word for Int {
     fn from_int(value: &Int) -> Self {

@@ -4,14 +4,13 @@
 //! those allow, and whatever they decide is folded, so an expansion is written once, with no widths,
 //! and specialises itself.
 
-mod bounds;
 mod wiring;
 
 use std::ops::Deref;
 
 use smallvec::SmallVec;
 use tybec_ir::target::{Picos, Primitive, Target};
-use tybec_ir::{Arith, Builder, Cond, Graph, Int, Length, Op, Range, Type, Value};
+use tybec_ir::{Arith, Builder, Building, Cond, Graph, Int, Length, Op, Range, Type, Value};
 
 use crate::log2_exact;
 
@@ -218,10 +217,7 @@ impl<'t> Exact<'t> {
 
     /// One node, as narrow as its range allows.
     pub fn primitive(&mut self, arith: Arith, operands: &[Value], into: Wrap) -> Value {
-        let mut range = bounds::bounds(
-            arith,
-            &operands.iter().map(|&operand| self.range(operand)).collect::<SmallVec<[_; 5]>>(),
-        );
+        let mut range = self.exact_range(arith, operands);
         if arith == Arith::Mul && operands[0] == operands[1] {
             range.low = range.low.max(Int::ZERO);
         }
@@ -236,6 +232,11 @@ impl<'t> Exact<'t> {
         }
         let ty = range.ty();
         self.record(|builder| builder.arith(arith, ty, operands), Some(range))
+    }
+
+    pub fn exact_range(&self, arith: Arith, operands: &[Value]) -> Range {
+        let ranges: SmallVec<[_; 5]> = operands.iter().map(|&operand| self.range(operand)).collect();
+        Range::of_result(arith, &ranges).expect("it is an operation with a range")
     }
 
     fn record(&mut self, make: impl FnOnce(&mut Builder) -> Value, range: Option<Range>) -> Value {
@@ -268,8 +269,16 @@ impl Deref for Exact<'_> {
     }
 }
 
-impl AsMut<Builder> for Exact<'_> {
-    fn as_mut(&mut self) -> &mut Builder {
+impl Building for Exact<'_> {
+    fn builder(&mut self) -> &mut Builder {
         &mut self.builder
+    }
+
+    fn fetch(&self, value: Value) -> u32 {
+        let parts = self.operands(value).iter().map(|&part| self.builder.fetch(part) ^ self.arrival(part));
+        parts.fold(
+            self.builder.fetch(value) ^ u32::from(self.range(value).can_be_negative()),
+            u32::wrapping_add,
+        )
     }
 }

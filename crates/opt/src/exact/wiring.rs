@@ -84,9 +84,7 @@ impl Exact<'_> {
         let end = into.map_or(u32::MAX, |into| from + into.bits());
         match (self.op(value), self.operands(value)) {
             (Op::Arith(Arith::Slice(earlier)), &[source]) => {
-                let kept_all = self
-                    .ty(value)
-                    .holds(super::bounds::bounds(Arith::Slice(earlier), &[self.range(source)]).ty());
+                let kept_all = self.ty(value).holds(self.exact_range(Arith::Slice(earlier), &[source]).ty());
                 if kept_all || end <= self.bits(value) {
                     return self.slice(source, from + u32::from(earlier), into);
                 }

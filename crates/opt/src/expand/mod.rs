@@ -9,14 +9,14 @@ mod shift;
 mod streams;
 
 use tybec_ir::target::Target;
-use tybec_ir::{Arith, Cond, Design, Int, Range, Type, Value};
+use tybec_ir::{Arith, Cond, Design, Range, Type, Value};
 
 use crate::exact::{EXACT, Exact, Wrap};
 
 pub fn expand(design: &Design, target: &Target) -> Design {
     let graph = &design.graph;
     design.rewrite(
-        Exact::new(target, 2 * graph.len()),
+        Exact::new(target, 4 * graph.len()),
         |exact, value| streams::feedback(exact, graph, value),
         |exact, value, operands| Some(streams::node(exact, graph, value, operands)),
     )
@@ -55,11 +55,7 @@ fn arith(exact: &mut Exact, arith: Arith, into: Wrap, ty: Type, operands: &[Valu
             let condition = exact.compare_with(Cond::Ne, a, 0);
             exact.select(condition, b, operands[2], into)
         }
-        Arith::Convert(conversion) if conversion.saturate => {
-            let [low, high] = [ty.lowest(), ty.highest()].map(|bound| exact.constant(bound));
-            let raised = extreme(exact, false, a, low);
-            extreme(exact, true, raised, high)
-        }
+        Arith::Convert(conversion) if conversion.saturate => saturate(exact, a, ty),
         Arith::Convert(_) | Arith::Bitcast => exact.wrap(a, into),
         Arith::Slice(_) | Arith::Concat | Arith::Pick => unreachable!("only expansion makes it"),
         Arith::Rsqrt | Arith::Sin | Arith::Cos | Arith::Exp | Arith::Log => {
@@ -71,11 +67,7 @@ fn arith(exact: &mut Exact, arith: Arith, into: Wrap, ty: Type, operands: &[Valu
 /// The `least` of two values, or else the greatest.
 fn extreme(exact: &mut Exact, least: bool, a: Value, b: Value) -> Value {
     let (first, second) = (exact.range(a).clone(), exact.range(b).clone());
-    let choose = if least { Int::min } else { Int::max };
-    let range = Range::new(
-        choose(first.low.clone(), second.low.clone()),
-        choose(first.high.clone(), second.high.clone()),
-    );
+    let range = exact.exact_range(if least { Arith::Min } else { Arith::Max }, &[a, b]);
     // Where the ranges only touch, `le` is decided and `lt` is not.
     let a_is_less = exact.compare(if first.high <= second.low { Cond::Le } else { Cond::Lt }, a, b);
     let (yes, no) = if least { (a, b) } else { (b, a) };
@@ -83,9 +75,21 @@ fn extreme(exact: &mut Exact, least: bool, a: Value, b: Value) -> Value {
     exact.assume(extreme, range)
 }
 
+/// A value fits if its upper bits only repeat the sign that `ty` would give it, so no comparator is needed.
+fn saturate(exact: &mut Exact, value: Value, ty: Type) -> Value {
+    let (Range { low, high }, bounds) = (exact.range(value).clone(), Range::of(ty));
+    let range = Range::around([low, high].map(|end| end.clamp(bounds.low.clone(), bounds.high.clone())));
+    let (negative, excess) = (exact.is_negative(value), exact.shr(value, ty.signed_bits() - 1));
+    let fill = if ty.is_signed() { exact.shr(value, exact.bits(value)) } else { exact.constant(0) };
+    let (fits, [low, high]) =
+        (exact.compare(Cond::Eq, excess, fill), [bounds.low, bounds.high].map(|end| exact.constant(end)));
+    let bound = exact.select(negative, low, high, EXACT);
+    let clamped = exact.select(fits, value, bound, Some(ty));
+    exact.assume(clamped, range)
+}
+
 fn magnitude(exact: &mut Exact, value: Value) -> Value {
-    let Range { low, high } = exact.range(value).clone();
-    let (range, negative) = (Range::new(0, high.max(-low)), exact.is_negative(value));
+    let (range, negative) = (exact.exact_range(Arith::Abs, &[value]), exact.is_negative(value));
     let magnitude = negate_if(exact, negative, value, Some(range.ty()));
     exact.assume(magnitude, range)
 }

@@ -3,7 +3,7 @@
 //! Afterward an offset's edges and a look-up's out-of-range elements are all masked in the open, so that
 //! the buffers which the scheduler makes of them may hold anything there.
 
-use tybec_ir::{Cond, Edge, Fold, Graph, Int, Length, Op, Range, Type, Value, bits_for};
+use tybec_ir::{Building, Cond, Edge, Fold, Graph, Int, Length, Op, Range, Type, Value, bits_for};
 
 use super::arith;
 use crate::exact::{EXACT, Exact};
@@ -157,7 +157,7 @@ fn reduce(exact: &mut Exact, fold: Fold, ty: Type, source: Value, size: u32, gro
         let earlier =
             exact.raw(|builder| builder.feedback(total_ty, length, -(distance as i32), Edge::Unused));
         total = extend(exact, total, earlier, distance);
-        exact.as_mut().close(earlier, total);
+        exact.builder().close(earlier, total);
     }
     if size == 1 {
         total

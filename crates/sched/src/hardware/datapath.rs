@@ -64,7 +64,7 @@ pub fn build(wires: &mut Wires, schedule: Schedule, index: usize, control: Contr
             received.extend(datapath.dequeue(channel, link));
         }
     }
-    for value in steps.values() {
+    for value in steps.walk(0..steps.len(), |_| 0) {
         datapath.wires.origin = steps.origin(value);
         let cell = received.get(&value).copied().unwrap_or_else(|| datapath.cell(value, links));
         datapath.pipeline(value, cell);

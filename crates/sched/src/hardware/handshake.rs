@@ -26,6 +26,14 @@ struct Inlet {
     skew: u32,
 }
 
+/// An output port of the region.
+struct Outlet {
+    write: u32,
+    skew: u32,
+    /// It holds a beat that has not been accepted.
+    offered: Value,
+}
+
 pub fn build(wires: &mut Wires, schedule: Schedule, index: usize, links: &mut [LinkState]) -> Control {
     let (region, stages) = (&schedule.regions[index], &schedule.stages[index]);
     wires.origin = Origin::NONE;
@@ -33,15 +41,13 @@ pub fn build(wires: &mut Wires, schedule: Schedule, index: usize, links: &mut [L
     let inlet = |step| if let Step::Input { read, skew } = step { Some(Inlet { read, skew }) } else { None };
     let outlet = |step| if let Step::Output { write, skew } = step { Some((write, skew)) } else { None };
     let inlets: Vec<Inlet> = ends().filter_map(inlet).collect();
-    let outlets: Vec<_> = ends()
-        .filter_map(outlet)
-        .map(|(write, skew)| (write, skew, wires.state(Type::BIT, 0, "offered")))
-        .collect();
+    let open = |(write, skew)| Outlet { write, skew, offered: wires.state(Type::BIT, 0, "offered") };
+    let outlets: Vec<Outlet> = ends().filter_map(outlet).map(open).collect();
 
-    let stalls = outlets.iter().filter(|_| !schedule.protocol.no_stall);
-    let accepted: Vec<Value> = stalls
-        .map(|&(write, _, offered)| wires.implies(offered, wires.input(Role::Write(write, Signal::Ready))))
-        .collect();
+    let accepts = |outlet: &Outlet| {
+        wires.implies(outlet.offered, wires.input(Role::Write(outlet.write, Signal::Ready)))
+    };
+    let accepted: Vec<Value> = outlets.iter().filter(|_| !schedule.protocol.no_stall).map(accepts).collect();
     let enable = wires.all(&accepted);
     let busy = (stages.interval > 1).then(|| wires.state(Type::BIT, 0, "busy"));
     let (mut position, tick) = if region.overlaps {
@@ -73,10 +79,9 @@ pub fn build(wires: &mut Wires, schedule: Schedule, index: usize, links: &mut [L
         let next = wires.or(tick, stays);
         wires.drive(busy, next, enable);
     }
-    let is_alone = outlets.len() == 1;
-    outlets.into_iter().for_each(|(write, skew, offered)| {
-        control.offer(wires, schedule, write, skew, offered, stages.depth, is_alone)
-    });
+    outlets
+        .iter()
+        .for_each(|outlet| control.offer(wires, schedule, outlet, stages.depth, outlets.len() == 1));
     control
 }
 
@@ -221,17 +226,8 @@ impl Control {
     }
 
     /// Drives all of an output port but its data.
-    #[allow(clippy::too_many_arguments)]
-    fn offer(
-        &mut self,
-        wires: &mut Wires,
-        schedule: Schedule,
-        write: u32,
-        skew: u32,
-        offered: Value,
-        depth: u32,
-        is_alone: bool,
-    ) {
+    fn offer(&mut self, wires: &mut Wires, schedule: Schedule, outlet: &Outlet, depth: u32, is_alone: bool) {
+        let &Outlet { write, skew, offered } = outlet;
         let (is_active, valid) = (self.position.is_active(wires, skew), self.valid(wires, depth - 1));
         let is_active = wires.delay(is_active, depth - 1, self.enable);
         let arrives = wires.and(valid, is_active);

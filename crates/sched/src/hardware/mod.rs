@@ -37,7 +37,12 @@ pub fn build(
     timetable: &Timetable,
 ) -> Netlist {
     let schedule = Schedule { interface, protocol, regions, stages, channels };
-    let mut wires = Wires::new(target, interface, protocol);
+    let mut wires = Wires::new(
+        target,
+        interface,
+        protocol,
+        2 * regions.iter().map(|region| region.steps.len()).sum::<usize>(),
+    );
     let mut links: Vec<LinkState> =
         timetable.links.iter().map(|link| LinkState::new(&mut wires, link.capacity)).collect();
     for region in 0..regions.len() {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use tybec_ir::netlist::{Cell, Netlist, Port, Protocol, Role, Signal};
 use tybec_ir::target::Target;
-use tybec_ir::{Arith, Cond, Int, Interface, Origin, Type, Value, eval};
+use tybec_ir::{Arith, Cond, Dag, Int, Interface, Origin, Type, Value, eval};
 
 pub struct Wires<'a> {
     pub netlist: Netlist,
@@ -24,8 +24,9 @@ pub struct Wires<'a> {
 }
 
 impl<'a> Wires<'a> {
-    pub fn new(target: &'a Target, interface: &Interface, protocol: Protocol) -> Self {
-        let (netlist, shared, inputs, bindings, pointers) = Default::default();
+    pub fn new(target: &'a Target, interface: &Interface, protocol: Protocol, cells: usize) -> Self {
+        let (shared, inputs, bindings, pointers) = Default::default();
+        let netlist = Netlist { cells: Dag::with_capacity(cells), ..Netlist::default() };
         let none = Value::at(0);
         let mut wires = Wires {
             netlist,

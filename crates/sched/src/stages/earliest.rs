@@ -44,6 +44,9 @@ fn order(model: &Model<'_>) -> Components {
     let (mut ring, mut last) = (ValueMap::<Option<Value>>::new(), FxHashMap::default());
     let members = || steps.values().filter_map(|value| Some((value, model.timing(value).group?)));
     last.extend(members().map(|(value, group)| (group, value)));
+    if last.is_empty() {
+        return Components::of(steps, &steps.values().collect::<Vec<_>>());
+    }
     for (value, group) in members() {
         ring[value] = last.insert(group, value);
     }

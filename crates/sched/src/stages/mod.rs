@@ -44,7 +44,7 @@ struct Timing {
 pub fn place(region: &Region, design: &Design, target: &Target, channels: &Channels) -> Stages {
     let (steps, budget) = (&region.steps, target.budget().max(1));
     let timing = |value| timing(steps, value, design, target, channels, budget);
-    let mut model = Model { steps, budget, timings: steps.values().map(timing).collect() };
+    let mut model = Model { steps, budget, timings: steps.walk(0..steps.len(), |_| 0).map(timing).collect() };
     let mut stages = earliest::schedule(&mut model);
     registers::minimize(&model, &mut stages);
     debug_assert_eq!(check::faults(&model, &stages), Vec::<String>::new());

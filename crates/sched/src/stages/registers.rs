@@ -17,7 +17,9 @@ const MAX_PAIRS: usize = 1_000_000;
 pub fn minimize(model: &Model<'_>, stages: &mut Stages) {
     let steps = model.steps;
     let users = Groups::new(steps.len(), || {
-        steps.values().flat_map(|user| model.inputs(user).map(move |from| (from.position(), user.as_u32())))
+        steps
+            .walk(0..steps.len(), |_| 0)
+            .flat_map(|user| model.inputs(user).map(move |from| (from.position(), user.as_u32())))
     });
     sink(model, &users, stages);
     if steps.len() <= MAX_STEPS {

@@ -29,7 +29,7 @@ struct Given {
 pub fn read(project: &mut Project, interface: &Interface, arguments: &[String]) -> Result<Vec<Column>> {
     let mut given: Vec<Option<Given>> = interface.inputs.iter().map(|_| None).collect();
     for argument in arguments {
-        for (index, new) in read_argument(project, &interface.inputs, argument)? {
+        for (index, new) in read_argument(project, interface, argument)? {
             if let Some(Given { source, .. }) = given[index].replace(new) {
                 let message = format!(
                     "`{}` is given twice: by `{source}` and by `{argument}`",
@@ -70,7 +70,12 @@ pub fn require_room(design: &Design, horizon: u64) -> Result<()> {
     }
 }
 
-fn read_argument(project: &mut Project, inputs: &[Array], argument: &str) -> Result<Vec<(usize, Given)>> {
+fn read_argument(
+    project: &mut Project,
+    interface: &Interface,
+    argument: &str,
+) -> Result<Vec<(usize, Given)>> {
+    let inputs = &interface.inputs;
     let from_file = |path: &str, column| Given { column, source: path.into(), fills: false };
     let Some((name, value)) = argument.split_once('=').filter(|_| !Path::new(argument).is_file()) else {
         if npy::is_npy(argument) {
@@ -102,7 +107,7 @@ fn read_argument(project: &mut Project, inputs: &[Array], argument: &str) -> Res
     let column = if npy::is_npy(value) {
         npy::read(value, input.ty)?
     } else {
-        table::read_one(project.compiler, value, input)?
+        table::read_one(project.compiler, value, input, !interface.input_is_endless(index))?
     };
     Ok(vec![(index, from_file(value, column))])
 }

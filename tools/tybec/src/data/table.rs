@@ -40,6 +40,15 @@ struct Header {
     columns: Vec<(usize, usize)>,
 }
 
+/// A column that is being read.
+struct Filling {
+    input: usize,
+    reader: Reader,
+    column: Column,
+    /// The start of the first row in which it had no value.
+    ended_at: Option<usize>,
+}
+
 /// The columns that name `inputs`, each with its position among those.
 pub fn read(compiler: &Compiler, path: &str, inputs: &[Array]) -> Result<Vec<(usize, Column)>> {
     let text = Text::open(compiler, path)?;
@@ -51,11 +60,11 @@ pub fn read(compiler: &Compiler, path: &str, inputs: &[Array]) -> Result<Vec<(us
 }
 
 /// The column that names `input`, or else all the values in the file, row by row.
-pub fn read_one(compiler: &Compiler, path: &str, input: &Array) -> Result<Column> {
+pub fn read_one(compiler: &Compiler, path: &str, input: &Array, length_is_known: bool) -> Result<Column> {
     let (text, inputs) = (Text::open(compiler, path)?, std::slice::from_ref(input));
     match text.header(inputs) {
         Some(header) => Ok(text.columns(&header, inputs)?.remove(0).1),
-        None => text.bare_values(input),
+        None => text.bare_values(input, length_is_known),
     }
 }
 
@@ -125,18 +134,21 @@ impl<'a> Text<'a> {
         for _ in 0..=header.row {
             rows.advance();
         }
-        let mut wanted: Vec<Option<(usize, Reader, Column, Option<usize>)>> =
-            (0..header.width).map(|_| None).collect();
+        let mut wanted: Vec<Option<Filling>> = (0..header.width).map(|_| None).collect();
         for &(position, index) in &header.columns {
-            if wanted.iter().flatten().any(|column| column.0 == index) {
+            if wanted.iter().flatten().any(|column| column.input == index) {
                 return Err(self.error(
                     rows.start(),
                     "",
                     (format!("two columns are named `{}`", inputs[index].name), "remove one".into()),
                 ));
             }
-            wanted[position] =
-                Some((index, Reader::new(inputs[index].ty), Column::zeros(inputs[index].ty, 0), None));
+            wanted[position] = Some(Filling {
+                input: index,
+                reader: Reader::new(inputs[index].ty),
+                column: Column::zeros(inputs[index].ty, 0),
+                ended_at: None,
+            });
         }
         while rows.advance() {
             if rows.is_comment() {
@@ -144,7 +156,7 @@ impl<'a> Text<'a> {
             }
             let mut cells = rows.cells();
             for (slot, cell) in wanted.iter_mut().map(|slot| (slot, cells.next().unwrap_or(""))) {
-                let Some((index, reader, column, ended_at)) = slot else { continue };
+                let Some(Filling { input: index, reader, column, ended_at }) = slot else { continue };
                 match (cell, *ended_at) {
                     ("", _) => *ended_at = ended_at.or(Some(rows.start())),
                     (_, Some(gap)) => {
@@ -172,41 +184,39 @@ impl<'a> Text<'a> {
                 ));
             }
         }
-        Ok(wanted.into_iter().flatten().map(|(index, _, column, _)| (index, column)).collect())
+        Ok(wanted.into_iter().flatten().map(|filled| (filled.input, filled.column)).collect())
     }
 
-    fn bare_values(&self, input: &Array) -> Result<Column> {
-        let is_data = |line: &&str| {
-            line.trim_start_matches([' ', '\t', '"', '-', '+', '.', '\u{2212}'])
-                .starts_with(|c: char| c.is_ascii_digit())
-        };
-        let first = self.text.split(['\n', '\r']).find(is_data).unwrap_or("");
-        let separator = [b';', b'\t', b'|', b',']
-            .into_iter()
-            .find(|separator| first.as_bytes().contains(separator))
-            .unwrap_or(b' ');
-        let (mut rows, reader, mut column) =
-            (self.rows(separator), Reader::new(input.ty), Column::zeros(input.ty, 0));
-        let mut names = None;
+    /// The data's `length_is_known` unless it is endless, and then no miscount would show a misreading.
+    fn bare_values(&self, input: &Array, length_is_known: bool) -> Result<Column> {
+        let first = self.text.split(['\n', '\r']).find(|line| is_value(line)).unwrap_or("");
+        let separator =
+            [b';', b'\t', b'|', b','].into_iter().find(|separator| first.as_bytes().contains(separator));
+        let (mut rows, reader) = (self.rows(separator.unwrap_or(b' ')), Reader::new(input.ty));
+        let (mut column, mut title, mut widest) = (Column::zeros(input.ty, 0), None, 0);
         while rows.advance() {
-            let count = rows.cells().filter(|cell| !cell.is_empty()).count();
-            if rows.is_comment()
-                || (column.is_empty() && !rows.cells().next().is_some_and(|cell| is_data(&cell)))
-            {
-                names = Some((rows.start(), count)).filter(|_| !rows.is_comment());
+            let cells = || rows.cells().filter(|cell| !cell.is_empty());
+            let count = cells().count();
+            if rows.is_comment() || (column.is_empty() && !cells().next().is_some_and(is_value)) {
+                title = Some((rows.start(), count)).filter(|_| !rows.is_comment());
                 continue;
             }
-            if let Some((start, _)) = names.filter(|&(_, named)| count > 1 && named == count) {
+            if let Some((start, _)) = title.filter(|&(_, names)| count > 1 && names == count) {
+                let message = format!("this table has no column `{}`", input.name);
                 return Err(self.error(
                     start,
                     "",
-                    (
-                        format!("this table has no column `{}`", input.name),
-                        "rename one, or give a file with one column".into(),
-                    ),
+                    (message, "rename one, or give a file with one column".into()),
                 ));
             }
-            for cell in rows.cells().filter(|cell| !cell.is_empty()) {
+            widest = widest.max(count);
+            if !length_is_known && widest > 1 && !column.is_empty() {
+                let message = "these could be rows of a table, or numbers with separators in them".into();
+                let remedy =
+                    format!("give one value on each line, or a header with a column `{}`", input.name);
+                return Err(self.error(rows.start(), "", (message, remedy)));
+            }
+            for cell in cells() {
                 column.push(reader.element(cell).map_err(|fault| self.error(rows.start(), cell, fault))?);
             }
         }
@@ -224,6 +234,15 @@ impl<'a> Text<'a> {
         let file = SourceFile::new(self.compiler, self.path.into(), self.text.clone());
         Diagnostic::new(Code::Data, Place { file, bytes }, message, remedy).into()
     }
+}
+
+/// Whether `text` is meant as a value, even a missing one, rather than as a title.
+fn is_value(text: &str) -> bool {
+    let bare = text.trim_start_matches([' ', '\t', '"', '-', '+', '.', '\u{2212}']);
+    bare.starts_with(|c: char| c.is_ascii_digit())
+        || ["nan", "inf", "infinity", "na", "n/a", "#n/a", "null"]
+            .iter()
+            .any(|word| word.eq_ignore_ascii_case(bare))
 }
 
 impl Rows<'_> {

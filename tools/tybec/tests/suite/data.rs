@@ -1,6 +1,6 @@
 //! Data files, as people really save them.
 
-use crate::support::{Scratch, kernel};
+use crate::support::{Scratch, example, kernel};
 
 fn adder() -> Scratch {
     Scratch::with(
@@ -82,6 +82,19 @@ fn faulty_data_is_pointed_at() {
     }
     assert!(adder().run("tybec run --in gian=2").fault().contains("did you mean `gain`?"));
     assert!(adder().run("tybec run --in a=1 --in a=2").fault().contains("given twice"));
+}
+
+#[test]
+fn endless_data_is_never_guessed_at() {
+    let scratch = Scratch::with("fir.tirl", example("fir"));
+    for (values, cause) in [
+        ("1,200\n35\n", "separators in them"),
+        ("0 5\n1 7\n", "rows of a table"),
+        ("NaN\n3\n", "not a number"),
+    ] {
+        scratch.write("adc.txt", values);
+        assert!(scratch.run("tybec run --in adc=adc.txt").fault().contains(cause), "{values}");
+    }
 }
 
 /// Version 1.0 of NumPy's format.

@@ -164,6 +164,14 @@ fn what_a_recurrence_does_not_carry_leaves_its_loop() {
 }
 
 #[test]
+fn products_are_distributed_out_of_a_slow_recurrence() {
+    let body = "T %e = offstream %y, !offset !-1  T %p = fma T %e, %a, %b  T %q = fma T %p, %b, %a  T %y = fma T %q, %a, 7";
+    let [before, after] = ["--skip hoist", ""]
+        .map(|flag| cost(&two_in_one_out(64, "i16", body), &format!("--clock 70 {flag}")));
+    assert_eq!((before["ii"].as_u64(), after["ii"].as_u64()), (Some(3), Some(1)));
+}
+
+#[test]
 fn a_slow_reduction_still_takes_an_element_every_cycle() {
     let report = cost(&two_in_one_out(64, "ui64", "T %y = mul T %a, %y, !tir.reduction.size !64"), "");
     assert!(report["ii"] == 1 && report["fmax_mhz"].as_f64() >= Some(100.0), "{report}");

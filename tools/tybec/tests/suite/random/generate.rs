@@ -294,6 +294,11 @@ impl Generator {
             let next = match self.rng.u8(..6) {
                 0 | 1 if ty.bits() <= 18 => self.element_wise(&carried),
                 2 => self.lookup(&carried),
+                3 => {
+                    let (op, other) =
+                        (["mul", "mul", "shl", "sub"][self.rng.usize(..4)], self.partner(x, ty));
+                    self.define(x, ty, &format!("{op} {ty} {}, {other}", carried.name))
+                }
                 _ => continue,
             };
             carried = self.define(x, ty, &format!("convert {} {}", next.ty, next.name));

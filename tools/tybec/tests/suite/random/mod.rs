@@ -132,7 +132,7 @@ fn build(compiler: &Compiler, text: &str, flags: &[String]) -> Build {
     )
 }
 
-/// Compares the design as written with itself optimised, expanded for hardware, and printed and read back.
+/// Compares the design as written with itself optimised, hoisted, expanded for hardware, and printed and read back.
 fn passes_agree(case: &Case) -> Result<Verdict, String> {
     let compiler = Compiler::default();
     let first = build(&compiler, &case.text, &case.flags);
@@ -149,7 +149,12 @@ fn passes_agree(case: &Case) -> Result<Verdict, String> {
         sets.iter().map(|inputs| eval::evaluate(design, inputs)).collect()
     };
     let expected = results(source);
-    for (stage, design) in [("optimised", optimized), ("expanded", &expanded), ("printed", reread)] {
+    for (stage, design) in [
+        ("optimised", optimized),
+        ("hoisted", &tybec_opt::hoist(optimized)),
+        ("expanded", &expanded),
+        ("printed", reread),
+    ] {
         if results(design) != expected {
             return Err(format!("the {stage} design differs"));
         }

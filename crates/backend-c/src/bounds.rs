@@ -1,0 +1,40 @@
+//! What the ranges of values allow the C to leave out, so that a compiler can use narrow vector lanes.
+
+use tybec_ir::{Design, Int, Op, Range, Type, ValueMap};
+
+/// A local of this type doubles the lanes.
+pub const SHORT: Type = Type::signed(16);
+
+#[derive(Clone, Copy, Default)]
+pub struct Bounds {
+    pub never_wraps: bool,
+    /// Its local is declared [`SHORT`].
+    pub is_short: bool,
+}
+
+pub fn bounds(design: &Design) -> ValueMap<Bounds> {
+    let graph = &design.graph;
+    let (mut ranges, mut bounds) = (Vec::<Range>::with_capacity(graph.len()), ValueMap::new());
+    for value in graph.values() {
+        let (ty, operands) = (graph.ty(value), graph.operands(value));
+        let known: Vec<&Range> =
+            operands.iter().filter_map(|operand| ranges.get(operand.position())).collect();
+        let exact = match graph.op(value) {
+            Op::Const(id) => Some(Range::exactly(graph.constant(id).clone())),
+            Op::Index { last, .. } => Some(Range::new(0, last)),
+            Op::Arith(arith) => Range::of_result(arith, &known),
+            Op::Offset { .. } | Op::Repeat(_) | Op::Tile(_) | Op::Split { .. } => {
+                known.first().map(|source| source.union(&Range::exactly(Int::ZERO)))
+            }
+            _ => None,
+        };
+        let exact = exact.filter(|range| ty.holds(range.ty()));
+        let (never_wraps, range) = (exact.is_some(), exact.unwrap_or_else(|| Range::of(ty)));
+        let is_plain =
+            !graph.length(value).is_uniform() && !matches!(graph.op(value), Op::Reduce { .. } | Op::Merge);
+        bounds[value] =
+            Bounds { never_wraps, is_short: is_plain && ty.bits() <= 32 && SHORT.holds(range.ty()) };
+        ranges.push(range);
+    }
+    bounds
+}
