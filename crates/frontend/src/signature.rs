@@ -5,7 +5,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use tybec_ir::{Components, Type, Value};
 
-use crate::parse::{Function, functions, is_incomplete};
+use crate::parse::{Function, functions, is_incomplete, skipped_functions};
 use crate::syntax::{Form, Symbol, Syntax, Term};
 use crate::{Db, Program, nearest};
 
@@ -56,8 +56,11 @@ pub fn callees<'db>(db: &'db dyn Db, function: Function<'db>) -> FxHashMap<Symbo
         Some(&callee) if Some(graph.component[callee]) == own => Callee::Recursive,
         Some(&callee) => graph.signatures[callee].clone().map_or(Callee::Unknown, Callee::Known),
         None if is_incomplete(db, program) => Callee::Unknown,
+        None if skipped_functions(db, program).iter().any(|skipped| skipped == name) => Callee::Missing {
+            remedy: "an `#if` leaves its definition out; `-D` can choose that branch".into(),
+        },
         None => {
-            let otherwise = "define it, and check that no `#if` leaves it out";
+            let otherwise = "define it, or include the file that does";
             let names = functions(db, program).iter().map(|function| function.name(db));
             Callee::Missing { remedy: nearest(name, names, otherwise) }
         }

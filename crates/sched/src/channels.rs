@@ -161,10 +161,8 @@ impl Channels {
         }
         let mut links: Vec<Link> = self.all.iter().map(|channel| channel.link(regions, stages)).collect();
         // What passes between a finite region and an endless one passes once.
-        let is_periodic = |link: &Link| {
-            let (from, to) = (regions[link.from].length, regions[link.to].length);
-            from.is_endless() == to.is_endless() && link.items.is_none() == from.is_endless()
-        };
+        let is_periodic =
+            |link: &Link| regions[link.from].length.is_endless() == regions[link.to].length.is_endless();
         let mut starts = vec![0; regions.len()];
         let mut periodic: Vec<usize> = (0..links.len()).filter(|&index| is_periodic(&links[index])).collect();
         periodic.sort_by_key(|&index| links[index].to);

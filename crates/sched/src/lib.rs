@@ -30,6 +30,8 @@ pub enum Refusal {
     TooSlow { origin: Origin, cycles: u64, allowed: u64 },
     /// With no back-pressure, this offset would look past the next run.
     LooksTooFar(Origin),
+    /// With no back-pressure, an endless input cannot wait for this finite stream to be ready.
+    WaitsForTable(Origin),
     /// A buffer would have more entries than [`MAX_BUFFER`].
     BufferTooDeep(Origin, u64),
     /// No output is a whole number of video lines.
@@ -45,6 +47,11 @@ pub fn pipeline(design: &Design, target: &Target, protocol: Protocol) -> Result<
         return Err(Refusal::NoFrame);
     }
     let (regions, transfers) = partition::partition(design, protocol)?;
+    let is_endless = |region: usize| regions[region].length.is_endless();
+    let table = transfers.iter().find(|transfer| is_endless(transfer.to) && !is_endless(transfer.from));
+    if let Some(table) = table.filter(|_| protocol.no_stall) {
+        return Err(Refusal::WaitsForTable(table.origin));
+    }
     let regions =
         regions.into_iter().map(|region| align::align(region, &transfers)).collect::<Result<Vec<_>, _>>()?;
     let mut channels = channels::group(&regions, &transfers, target);

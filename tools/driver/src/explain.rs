@@ -43,6 +43,11 @@ pub fn refusal(refusal: &Refusal, options: &Options) -> Diagnostic<Origin> {
         Refusal::LooksTooFar(origin) => {
             needs_stalls(origin, "this looks more than a whole run ahead".into(), "")
         }
+        Refusal::WaitsForTable(origin) => needs_stalls(
+            origin,
+            "the endless input must wait until this is filled".into(),
+            "look up a `table` directly, or ",
+        ),
         Refusal::BufferTooDeep(origin, depth) => {
             let message = format!("this needs a buffer of {depth} elements, and the limit is {MAX_BUFFER}");
             Diagnostic::new(

@@ -38,6 +38,7 @@ pub(crate) struct Parsed<'db> {
     functions: Vec<Function<'db>>,
     /// Some text was lost to an error, so a function that seems to be missing may not be.
     incomplete: bool,
+    skipped_functions: Vec<String>,
     pub map: SourceMap,
     pub diagnostics: Vec<Diagnostic<Span>>,
 }
@@ -46,6 +47,11 @@ pub(crate) struct Parsed<'db> {
 #[salsa::tracked(returns(deref))]
 pub(crate) fn functions(db: &dyn Db, program: Program) -> Vec<Function<'_>> {
     parse(db, program).functions.clone()
+}
+
+#[salsa::tracked(returns(deref))]
+pub(crate) fn skipped_functions(db: &dyn Db, program: Program) -> Vec<String> {
+    parse(db, program).skipped_functions.clone()
 }
 
 #[salsa::tracked(returns(copy))]
@@ -85,7 +91,13 @@ pub(crate) fn parse(db: &dyn Db, program: Program) -> Parsed<'_> {
     diagnostics.append(&mut source.diagnostics);
     source.map.expansions.sort_by_key(|expansion| expansion.0);
     let function = |Unit { syntax, spans }| Function::new(db, program, syntax.name.clone(), syntax, spans);
-    Parsed { functions: units.into_iter().map(function).collect(), incomplete, map: source.map, diagnostics }
+    Parsed {
+        functions: units.into_iter().map(function).collect(),
+        incomplete,
+        skipped_functions: source.skipped_functions,
+        map: source.map,
+        diagnostics,
+    }
 }
 
 fn missing_main(units: &[Unit], map: &SourceMap) -> Diagnostic<Span> {

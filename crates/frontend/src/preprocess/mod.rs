@@ -35,6 +35,8 @@ pub struct Preprocessor<'db> {
     in_directive: bool,
     /// A limit was passed, and the rest of the text is not read.
     pub gave_up: bool,
+    /// The functions that inactive text defines, which helps to explain a call to one.
+    pub skipped_functions: Vec<String>,
     pub map: SourceMap,
     pub diagnostics: Vec<Diagnostic<Span>>,
 }
@@ -86,6 +88,7 @@ impl<'db> Preprocessor<'db> {
             expansion: expand::State::default(),
             in_directive: false,
             gave_up: false,
+            skipped_functions: Vec::new(),
             map: SourceMap::default(),
             diagnostics: Vec::new(),
         };
@@ -103,6 +106,7 @@ impl<'db> Preprocessor<'db> {
         if let Some(pending) = self.pending.pop() {
             return Some(pending);
         }
+        let mut previous = Token::LineEnd;
         while !self.in_directive {
             let file = self.files.last_mut()?;
             let Some(next) = file.next() else {
@@ -114,8 +118,12 @@ impl<'db> Preprocessor<'db> {
                 Token::LineEnd => {}
                 Token::Directive(name) if starts_line => self.directive(name, next.span),
                 _ if self.is_active() => return Some(next),
+                Token::Name(name) if previous == Token::Word("void") => {
+                    self.skipped_functions.push(name.into())
+                }
                 _ => {}
             }
+            previous = next.token;
         }
         None
     }
