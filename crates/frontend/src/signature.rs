@@ -55,10 +55,10 @@ pub fn callees<'db>(db: &'db dyn Db, function: Function<'db>) -> FxHashMap<Symbo
     let describe = |name: &str| match graph.by_name.get(name) {
         Some(&callee) if Some(graph.component[callee]) == own => Callee::Recursive,
         Some(&callee) => graph.signatures[callee].clone().map_or(Callee::Unknown, Callee::Known),
-        None if is_incomplete(db, program) => Callee::Unknown,
         None if skipped_functions(db, program).iter().any(|skipped| skipped == name) => Callee::Missing {
             remedy: "an `#if` leaves its definition out; `-D` can choose that branch".into(),
         },
+        None if is_incomplete(db, program) => Callee::Unknown,
         None => {
             let otherwise = "define it, or include the file that does";
             let names = functions(db, program).iter().map(|function| function.name(db));
