@@ -81,6 +81,10 @@ pub enum Command {
 pub struct Source {
     /// The design, or - for standard input [default: the one .tirl file in this folder]
     pub file: Option<PathBuf>,
+    // Not a global flag: of those, clap keeps only the ones after a subcommand if there are any.
+    /// Define a macro, overriding the file's own
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    pub defines: Vec<String>,
 }
 
 #[derive(Args)]
@@ -99,14 +103,11 @@ pub struct Shared {
     /// The folder to write to [default for --emit: build]
     #[arg(short = 'o', long = "out", global = true, value_name = "DIR")]
     pub directory: Option<PathBuf>,
-    /// Define a macro, overriding the file's own
-    #[arg(short = 'D', global = true, value_name = "NAME[=VALUE]")]
-    pub defines: Vec<String>,
     /// 0 turns every optional pass off
     #[arg(short = 'O', global = true, value_name = "LEVEL", default_value_t = 1, value_parser = clap::value_parser!(u8).range(0..=3))]
     pub optimize: u8,
-    /// Turn one pass off
-    #[arg(long, global = true, value_name = "PASS", value_parser = pass_parser())]
+    /// Turn passes off
+    #[arg(long, global = true, value_name = "PASS", value_delimiter = ',', value_parser = pass_parser())]
     pub skip: Vec<Pass>,
     /// The name of the module and the function [default: the file's stem]
     #[arg(long, global = true, value_name = "NAME")]

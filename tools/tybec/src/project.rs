@@ -8,7 +8,7 @@ use tybec_driver::ir::names;
 use tybec_driver::ir::netlist::{Pipeline, Protocol};
 use tybec_driver::{Build, Compiler, Options, Pass};
 
-use crate::arguments::{Shared, Source};
+use crate::arguments::{Arguments, Shared, Source};
 use crate::failure::{Failure, Result, Terminal};
 use crate::files::{self, Folder};
 
@@ -27,18 +27,17 @@ pub struct Project<'t> {
 
 impl<'t> Project<'t> {
     /// Reads and checks the design, and shows its warnings.
-    pub fn open(terminal: &'t Terminal, source: &Source, shared: &'t Shared) -> Result<Project<'t>> {
-        let compiler = &terminal.compiler;
+    pub fn open(terminal: &'t Terminal, source: &Source, arguments: &'t Arguments) -> Result<Project<'t>> {
+        let (compiler, shared) = (&terminal.compiler, &arguments.shared);
+        let before_command = arguments.source.defines.iter().filter(|_| arguments.command.is_some());
+        let defines: Vec<String> = before_command.chain(&source.defines).cloned().collect();
         let path = source.file.clone().map_or_else(only_design, Ok)?;
         let text = compiler
             .timed("read", || files::read_text(&path))
             .map_err(|error| files::cannot_read(&path, &error))?;
         let is_stdin = path == Path::new("-");
-        let program = compiler.open(
-            &if is_stdin { "<stdin>".into() } else { path.to_string_lossy() },
-            text,
-            &shared.defines,
-        );
+        let program =
+            compiler.open(&if is_stdin { "<stdin>".into() } else { path.to_string_lossy() }, text, &defines);
         let stem =
             if is_stdin { "kernel".into() } else { path.file_stem().unwrap_or_default().to_string_lossy() };
         let (build, top) =

@@ -13,7 +13,7 @@ use crate::failure::{Result, Terminal, print, say};
 use crate::{Project, synthesis};
 
 pub fn dispatch(arguments: &Arguments, terminal: &Terminal) -> Result<()> {
-    let open = |source| Project::open(terminal, source, &arguments.shared);
+    let open = |source| Project::open(terminal, source, arguments);
     let Some(command) = &arguments.command else { return compile(&open(&arguments.source)?, arguments) };
     if arguments.source.file.is_some() || arguments.cost || !arguments.emit.is_empty() {
         let message = "a subcommand comes before FILE, and takes neither --cost nor --emit";

@@ -55,12 +55,7 @@ fn a_design_may_come_from_standard_input_with_flags_on_either_side() {
             .stdin(fs::File::open(scratch.path().join("heat.tirl")).unwrap()),
     );
     assert_eq!(piped.success(), scratch.run("tybec heat.tirl -D ROWS=8").success());
-    assert!(
-        scratch
-            .run("tybec -D ROWS=2 -D COLS=1 run --in plate=3")
-            .success()
-            .starts_with("next,change\n3,0\n3,\n")
-    );
+    assert_eq!(scratch.run("tybec -D ROWS=2 run -D COLS=1 --in plate=3").success(), "next,change\n3,0\n3,\n");
 }
 
 #[test]
