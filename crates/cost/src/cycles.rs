@@ -215,10 +215,8 @@ mod tests {
     fn chain(rng: &mut fastrand::Rng, scale: u64) -> (Timetable, u64) {
         let (mut timetable, mut lengths) = (Timetable::default(), vec![720 * scale]);
         let link = |rng: &mut fastrand::Rng, from, to, items, keep, hold, capacity| {
-            let (sent, received) = (
-                Ticks { first: rng.u64(..4) + keep - 1, every: keep },
-                Ticks { first: rng.u64(..4), every: hold },
-            );
+            let (sent, received) =
+                (Ticks { first: 3 + keep - 1, every: keep }, Ticks { first: rng.u64(..4), every: hold });
             let commit_latency = rng.u32(1..6);
             Link {
                 from,
@@ -242,7 +240,10 @@ mod tests {
         }
         let last = lengths.len() - 1;
         if lengths[last] == lengths[0] {
-            timetable.links.push(link(rng, 0, last, lengths[0], 1, 1, lengths[0]));
+            // It sends early, as the chain's links are not sized to wait for it.
+            let (bypass, early) =
+                (link(rng, 0, last, lengths[0], 1, 1, lengths[0]), Ticks { first: 0, every: 1 });
+            timetable.links.push(Link { reserve: early, commit: early, ..bypass });
         }
         timetable.regions =
             lengths.iter().map(|length| Pace { ticks: Some(length + 4), interval: rng.u32(1..4) }).collect();
