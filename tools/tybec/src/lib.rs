@@ -15,7 +15,7 @@ use std::process::ExitCode;
 pub use arguments::Arguments;
 pub use data::generate::data_sets;
 pub use failure::Failure;
-pub use outside::synthesis;
+pub use outside::{Tool, synthesis};
 pub use project::options;
 
 use crate::project::Project;

@@ -2,6 +2,7 @@
 
 mod bench;
 mod calibrate;
+mod compare;
 mod probes;
 
 use std::path::{Path, PathBuf};
@@ -20,12 +21,15 @@ enum Task {
         #[arg(long, env = "TYBEC_SHARED")]
         shared: Option<PathBuf>,
     },
+    /// Place and route binary32 kernels from XLS, ZKF and tybec, as docs/benchmarks.md describes
+    Compare(compare::Comparison),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Calibrate { device } => calibrate::calibrate(&device),
         Task::Bench { names, shared } => bench::run(&names, shared.as_deref()),
+        Task::Compare(comparison) => compare::run(&comparison),
     }
 }
 
