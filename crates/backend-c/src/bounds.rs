@@ -20,6 +20,7 @@ pub fn bounds(design: &Design) -> ValueMap<Bounds> {
         let known: Vec<&Range> =
             operands.iter().filter_map(|operand| ranges.get(operand.position())).collect();
         let exact = match graph.op(value) {
+            _ if !graph.is_on_integers(value) => None,
             Op::Const(id) => Some(Range::exactly(graph.constant(id).clone())),
             Op::Index { last, .. } => Some(Range::new(0, last)),
             Op::Arith(arith) => Range::of_result(arith, &known),
@@ -32,8 +33,10 @@ pub fn bounds(design: &Design) -> ValueMap<Bounds> {
         let (never_wraps, range) = (exact.is_some(), exact.unwrap_or_else(|| Range::of(ty)));
         let is_plain =
             !graph.length(value).is_uniform() && !matches!(graph.op(value), Op::Reduce { .. } | Op::Merge);
-        bounds[value] =
-            Bounds { never_wraps, is_short: is_plain && ty.bits() <= 32 && SHORT.holds(range.ty()) };
+        bounds[value] = Bounds {
+            never_wraps,
+            is_short: is_plain && ty.is_int() && ty.bits() <= 32 && SHORT.holds(range.ty()),
+        };
         ranges.push(range);
     }
     bounds

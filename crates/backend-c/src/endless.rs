@@ -7,7 +7,6 @@ use tybec_ir::plan::{Loop, Plan};
 use tybec_ir::{Design, Length, Op, Value, names};
 
 use crate::loops::address;
-use crate::scalar::{self, local_type};
 use crate::signature::{self, Part};
 use crate::{Printer, emit};
 
@@ -101,9 +100,7 @@ impl<'a> Printer<'a> {
             emit!(self, "uint64_t base{};", value.position());
             self.declare_array(value, window.history + window.room);
         }
-        for (value, ..) in loops.iter().flat_map(|each| self.reductions(each)).collect::<Vec<_>>() {
-            emit!(self, "{} total{};", scalar::element_type(self.graph.ty(value), top), value.position());
-        }
+        loops.iter().for_each(|each| self.declare_totals(each));
         emit!(self, "}} {top}_state;\n");
         emit!(self, "// Starts the streams from their beginning.");
         self.text += &signature::comment(interface, Part::Init);
@@ -155,16 +152,7 @@ impl<'a> Printer<'a> {
                 self.slot(value, "k")
             );
         }
-        for (value, _, identity) in
-            self.endless_loops().iter().flat_map(|each| self.reductions(each)).collect::<Vec<_>>()
-        {
-            emit!(
-                self,
-                "state->total{} = {};",
-                value.position(),
-                scalar::store(self.graph.ty(value), &identity)
-            );
-        }
+        self.endless_loops().iter().for_each(|each| self.reset_totals(each));
         self.finite_loops(Part::Init);
         emit!(self, "}}\n");
     }
@@ -269,20 +257,7 @@ impl<'a> Printer<'a> {
         }
         emit!(self, "{{");
         emit!(self, "const uint64_t from = {done};");
-        let totals: Vec<(Value, String)> = self
-            .reductions(each)
-            .iter()
-            .map(|&(value, ..)| (value, format!("state->total{}", value.position())))
-            .collect();
-        for (value, total) in &totals {
-            emit!(
-                self,
-                "{} {} = {};",
-                local_type(graph.ty(*value)),
-                self.name(*value),
-                scalar::load(graph.ty(*value), total, true)
-            );
-        }
+        self.open_totals(each, rows);
         emit!(
             self,
             "for (uint64_t row = from / {0}u; from < {to} && row * {0}u < {to}; row++) {{",
@@ -293,15 +268,15 @@ impl<'a> Printer<'a> {
             "const uint64_t start = row * {0}u, end = {to} - start < {0}u ? {to} - start : {0}u;",
             rows.size
         );
-        emit!(self, "for (uint64_t j = from > start ? from - start : 0; j < end; j++) {{");
+        emit!(self, "const uint64_t first = from > start ? from - start : 0;");
+        emit!(self, "for (uint64_t j = first; j < end; j++) {{");
         self.body(each, rows, true);
         emit!(self, "}}");
+        self.flush_row(each, "first", "end");
         emit!(self, "if (end < {}u) break;", rows.size);
         self.end_row(each, rows);
         emit!(self, "}}");
-        for (value, total) in &totals {
-            emit!(self, "{total} = {};", scalar::store(graph.ty(*value), &self.name(*value)));
-        }
+        self.close_totals(each);
         each.writes.iter().for_each(|index| emit!(self, "sent{index} += (size_t)({to} - from);"));
         emit!(self, "{done} = {to};");
         emit!(self, "}}");

@@ -5,11 +5,12 @@
 
 use num_integer::Integer;
 use tybec_ir::plan::Loop;
-use tybec_ir::{Op, Value, names};
+use tybec_ir::{Arith, Op, Value, names};
 
 use crate::bounds::SHORT;
+use crate::helper::SUM_BATCH;
 use crate::scalar::{self, literal, local_type};
-use crate::{Printer, emit, signature};
+use crate::{Printer, emit, real, signature};
 
 /// A longer body is printed once only, with all its bounds checks.
 const MAX_DOUBLED_BODY: usize = 2000;
@@ -32,7 +33,7 @@ impl Rows {
         }
     }
 
-    fn remainder(self, divisor: u64) -> String {
+    pub fn remainder(self, divisor: u64) -> String {
         match divisor / self.size {
             _ if !divisor.is_multiple_of(self.size) => format!("k % {divisor}u"),
             1 => "j".into(),
@@ -54,24 +55,15 @@ impl Printer<'_> {
             _ => None,
         };
         let periods = each.body.iter().filter_map(period).chain(count);
-        Rows { size: periods.reduce(|a, b| a.gcd(&b)).unwrap_or(LONG_ROW) }
-    }
-
-    pub(crate) fn reductions(&self, each: &Loop) -> Vec<(Value, u64, String)> {
-        let reduction = |&value: &Value| {
-            let (Op::Reduce { fold, size }, ty) = (self.graph.op(value), self.graph.ty(value)) else {
-                return None;
-            };
-            Some((value, size.into(), literal(ty, &fold.identity(ty))))
-        };
-        each.body.iter().filter_map(reduction).collect()
+        let size = periods.reduce(|a, b| a.gcd(&b)).unwrap_or(LONG_ROW);
+        // An exact sum takes a row at a time.
+        let most = if self.totals(each).iter().any(|total| total.sum.is_some()) { SUM_BATCH } else { size };
+        Rows { size: (1..=most.min(size)).rfind(|&part| size.is_multiple_of(part)).unwrap_or(1) }
     }
 
     pub(crate) fn finite_loop(&mut self, each: &Loop) {
         let (rows, count) = (self.rows(each), each.length.elements(0));
-        for (value, _, identity) in self.reductions(each) {
-            emit!(self, "{} {} = {identity};", local_type(self.graph.ty(value)), self.name(value));
-        }
+        self.open_totals(each, rows);
         let offsets = each.body.iter().filter_map(|&value| {
             if let Op::Offset { by, .. } = self.graph.op(value) { Some(i64::from(by)) } else { None }
         });
@@ -101,19 +93,9 @@ impl Printer<'_> {
             self.body(each, rows, true);
             emit!(self, "}}");
         }
+        self.flush_row(each, "0", &format!("{}u", rows.size));
         self.end_row(each, rows);
         emit!(self, "}}");
-    }
-
-    /// Stores each total whose group ends with this row.
-    pub(crate) fn end_row(&mut self, each: &Loop, rows: Rows) {
-        for (value, size, identity) in self.reductions(each) {
-            let (name, rows) = (self.name(value), size / rows.size);
-            emit!(self, "if ((row + 1) % {rows}u == 0) {{");
-            self.keep(value, &format!("row / {rows}u"), &name);
-            emit!(self, "{name} = {identity};");
-            emit!(self, "}}");
-        }
     }
 
     /// One element. Unless it `checks`, every offset is known to be within its stream.
@@ -161,15 +143,7 @@ impl Printer<'_> {
             Op::Scalar(index) => {
                 scalar::load(ty, &signature::input_name(&self.design.interface.inputs[index as usize]), false)
             }
-            Op::Arith(arith) => {
-                let names: Vec<String> = operands.iter().map(|&operand| self.name(operand)).collect();
-                let is_short = self.bounds[operands[0]].is_short && graph.ty(operands[0]).is_signed();
-                let source = if is_short { SHORT } else { graph.ty(operands[0]) };
-                let count = graph.as_constant(operands[operands.len() - 1]);
-                let exact =
-                    self.bounds[value].never_wraps.then(|| scalar::exact(arith, ty, &names, count)).flatten();
-                exact.unwrap_or_else(|| scalar::arith(arith, ty, source, &names, &mut self.helpers))
-            }
+            Op::Arith(arith) => self.arith(arith, value, operands),
             Op::Offset { by, .. } => {
                 let (distance, count) = (by.unsigned_abs(), graph.length(value).count());
                 let element = source(&format!("k {} {distance}u", if by < 0 { '-' } else { '+' }));
@@ -190,16 +164,7 @@ impl Printer<'_> {
                 };
                 format!("({})({index})", local_type(ty))
             }
-            Op::Reduce { fold, .. } => {
-                let total = scalar::arith(
-                    fold.arith(),
-                    ty,
-                    ty,
-                    &[name.clone(), self.name(operands[0])],
-                    &mut self.helpers,
-                );
-                return emit!(self, "{name} = {total};");
-            }
+            Op::Reduce { .. } => return self.accumulate(value, rows),
             Op::Repeat(factor) => source(&rows.quotient(factor.into())),
             Op::Tile(_) => source(&rows.remainder(graph.operand_length(value, 0).elements(0))),
             Op::Split { lanes, lane } => source(&format!("k * {lanes}u + {lane}u")),
@@ -229,6 +194,21 @@ impl Printer<'_> {
             // A shift may have taken it in as a literal.
             emit!(self, "(void){name};");
         }
+    }
+
+    /// An operation on the current elements of `operands`, whose result is to be `value`.
+    pub(crate) fn arith(&mut self, arith: Arith, value: Value, operands: &[Value]) -> String {
+        let (graph, ty) = (self.graph, self.graph.ty(value));
+        let names: Vec<String> = operands.iter().map(|&operand| self.name(operand)).collect();
+        if !graph.is_on_integers(value) {
+            let types: Vec<_> = operands.iter().map(|&operand| graph.ty(operand)).collect();
+            return real::arith(arith, ty, &names, &types, self.is_exposed[value], &mut self.helpers);
+        }
+        let is_short = self.bounds[operands[0]].is_short && graph.ty(operands[0]).is_signed();
+        let source = if is_short { SHORT } else { graph.ty(operands[0]) };
+        let count = graph.as_constant(operands[operands.len() - 1]);
+        let exact = self.bounds[value].never_wraps.then(|| scalar::exact(arith, ty, &names, count)).flatten();
+        exact.unwrap_or_else(|| scalar::arith(arith, ty, source, &names, &mut self.helpers))
     }
 
     fn merge(&mut self, value: Value, rows: Rows) {
@@ -279,7 +259,7 @@ impl Printer<'_> {
         }
     }
 
-    fn keep(&mut self, value: Value, index: &str, local: &str) {
+    pub(crate) fn keep(&mut self, value: Value, index: &str, local: &str) {
         emit!(self, "{} = {};", self.slot(value, index), scalar::store(self.graph.ty(value), local));
     }
 }

@@ -6,17 +6,13 @@ use std::collections::BTreeSet;
 
 use tybec_ir::{Arith, Cond, Int, Type};
 
-/// A definition that the generated code needs, in the order in which they must stand.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Helper {
-    Wide,
-    Pow(Type),
-    Sqrt(Type),
-}
+use crate::helper::Helper;
+use crate::real;
 
 /// The type in arrays and parameters.
 pub fn element_type(ty: Type, top: &str) -> String {
     match ty.storage_bits() {
+        _ if let Some((name, _)) = real::native(ty) => name.into(),
         128 => format!("{top}_wide"),
         bits => format!("{}int{bits}_t", if ty.is_signed() { "" } else { "u" }),
     }
@@ -24,6 +20,7 @@ pub fn element_type(ty: Type, top: &str) -> String {
 
 pub fn local_type(ty: Type) -> &'static str {
     match (local_bits(ty), ty.is_signed()) {
+        _ if let Some((name, _)) = real::native(ty) => name,
         (32, true) => "int32_t",
         (32, false) => "uint32_t",
         (64, true) => "int64_t",
@@ -37,12 +34,13 @@ fn local_bits(ty: Type) -> u32 {
     ty.storage_bits().max(32)
 }
 
-fn unsigned_type(ty: Type) -> &'static str {
+pub fn unsigned_type(ty: Type) -> &'static str {
     local_type(Type::unsigned(ty.bits()))
 }
 
 pub fn literal(ty: Type, value: &Int) -> String {
     match i32::try_from(value) {
+        _ if let Some(format) = real::native(ty).and(ty.format()) => real::literal(format, value),
         Ok(small) if small > i32::MIN => format!("{small}{}", if ty.is_signed() { "" } else { "u" }),
         _ => {
             let raw = u128::try_from(Type::unsigned(local_bits(ty)).wrap(value)).expect("it was wrapped");
@@ -121,8 +119,9 @@ pub fn arith(
     let (modular, negated) =
         (|operator| wrap(ty, &format!("({u}){a} {operator} ({u}){b}")), wrap(ty, &format!("0 - ({u}){a}")));
     let mut call = |helper: Helper| {
+        let call = wrap(ty, &format!("{}({})", helper.name(), operands.join(", ")));
         helpers.insert(helper);
-        wrap(ty, &format!("{}({})", helper.name(), operands.join(", ")))
+        call
     };
     match arith {
         Arith::Add => modular("+"),
@@ -173,65 +172,14 @@ pub fn arith(
         }
         Arith::Convert(_) | Arith::Bitcast => wrap(ty, a),
         Arith::Slice(_) | Arith::Concat | Arith::Pick => unreachable!("only expansion for hardware makes it"),
-        Arith::Rsqrt | Arith::Sin | Arith::Cos | Arith::Exp | Arith::Log => {
+        Arith::Rsqrt
+        | Arith::Sin
+        | Arith::Cos
+        | Arith::Exp
+        | Arith::Log
+        | Arith::Flushed(_)
+        | Arith::Fused(_) => {
             unreachable!("it is not an integer operation")
-        }
-    }
-}
-
-impl Helper {
-    fn name(self) -> String {
-        match self {
-            Helper::Wide => String::new(),
-            Helper::Pow(ty) => format!("tybec_pow_{ty}"),
-            Helper::Sqrt(ty) => format!("tybec_sqrt_{ty}"),
-        }
-    }
-
-    pub fn definition(self, top: &str) -> String {
-        let name = self.name();
-        match self {
-            Helper::Wide => format!(
-                "#ifndef __SIZEOF_INT128__
-#error \"this design has integers of more than 64 bits, which need a compiler with __int128\"
-#endif
-__extension__ typedef __int128 tybec_i128;
-__extension__ typedef unsigned __int128 tybec_u128;
-#define tybec_join(wide) ((tybec_u128)(wide).high << 64 | (wide).low)
-#define tybec_split(bits) (({top}_wide){{(uint64_t)(bits), (uint64_t)((bits) >> 64)}})
-
-"
-            ),
-            Helper::Pow(ty) => {
-                let (t, u) = (local_type(ty), unsigned_type(ty));
-                let negative = format!(
-                    "  if (exponent < 0) return base == 1 || base == -1 ? (exponent & 1 ? ({u})base : 1) : 0;\n"
-                );
-                format!(
-                    "static {u} {name}({t} base, {t} exponent) {{
-{}  {u} result = 1;
-  for ({u} square = ({u})base; exponent != 0; exponent >>= 1, square *= square)
-    if (exponent & 1) result *= square;
-  return result;
-}}
-
-",
-                    if ty.is_signed() { &negative } else { "" }
-                )
-            }
-            Helper::Sqrt(ty) => {
-                let (t, u, top_bit) = (local_type(ty), unsigned_type(ty), ty.bits() / 2 - 1);
-                format!(
-                    "static {u} {name}({t} value) {{
-  {u} root = 0;
-  for ({u} bit = ({u})1 << {top_bit}; value > 0 && bit != 0; bit >>= 1)
-    if ((root | bit) * (root | bit) <= ({u})value) root |= bit;
-  return root;
-}}
-
-"
-                )
-            }
         }
     }
 }

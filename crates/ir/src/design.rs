@@ -177,7 +177,8 @@ impl Design {
         let (mut operations, mut longest) = (0, 0);
         for &value in self.order().values() {
             let count = match self.graph.op(value) {
-                Op::Arith(Arith::Fma) => 2,
+                Op::Arith(arith) if arith.unflushed() == Arith::Fma => 2,
+                Op::Arith(Arith::Fused(_)) => self.fused_operations(value),
                 Op::Arith(Arith::Convert(_) | Arith::Bitcast) => 0,
                 Op::Arith(_) | Op::Reduce { .. } => 1,
                 _ => 0,
@@ -188,6 +189,13 @@ impl Design {
             longest = longest.max(depth[value]);
         }
         (operations, longest.into())
+    }
+
+    /// There is a sum or a product between any two factors, and a term that is no product has a factor of one.
+    fn fused_operations(&self, value: Value) -> u32 {
+        let one = self.graph.ty(value).format().map(|format| format.element(format.one()));
+        let factors = self.graph.operands(value).iter();
+        (factors.filter(|&&factor| self.graph.as_constant(factor) != one.as_ref()).count() as u32).max(2) - 1
     }
 
     /// How many elements of each endless input, zeros after the data, settle all results up to `horizon`.

@@ -13,6 +13,18 @@ pub struct Graph {
     pub(crate) lengths: Vec<Length>,
 }
 
+/// One operation as integer operations, for a processor that lacks it. `Op::Read(n)` is its `n`th operand.
+#[derive(Clone, Debug)]
+pub struct Routine {
+    pub graph: Graph,
+    pub result: Value,
+}
+
+impl Routine {
+    /// Products, quotients and shifts by a variable count are no wider than this.
+    pub const WORD_BITS: u32 = 64;
+}
+
 impl Graph {
     pub(crate) fn with_capacity(nodes: usize) -> Graph {
         Graph { dag: Dag::with_capacity(nodes), lengths: Vec::with_capacity(nodes) }
@@ -32,6 +44,11 @@ impl Graph {
     /// The operands of `value`, if it is the operation `arith`.
     pub fn as_arith(&self, value: Value, arith: Arith) -> Option<&[Value]> {
         (self.op(value) == Op::Arith(arith)).then(|| self.operands(value))
+    }
+
+    /// Whether `value` and all its operands are integers.
+    pub fn is_on_integers(&self, value: Value) -> bool {
+        self.operands(value).iter().chain([&value]).all(|&value| self.ty(value).is_int())
     }
 
     /// The length that `value` takes its operand at `position` to have, were that operand uniform.

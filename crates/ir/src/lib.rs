@@ -4,10 +4,12 @@
 //! [`eval`] defines the result of every operation. Scheduling turns a design into a [`netlist`].
 
 mod builder;
+mod chain;
 mod column;
 mod dag;
 mod design;
 pub mod eval;
+mod float;
 mod graph;
 mod length;
 pub mod names;
@@ -23,12 +25,14 @@ mod types;
 mod verify;
 
 pub use builder::{Builder, Building};
+pub use chain::Chain;
 pub use column::Column;
 pub use dag::{ConstId, Dag, Origin, Sources, TableId, Unnamed, Value};
 pub use design::{Array, Design, Interface, Stream};
-pub use graph::Graph;
+pub use float::{Finite, Format};
+pub use graph::{Graph, Routine};
 pub use length::Length;
-pub use op::{Arith, Cond, Conversion, Edge, Fold, Op};
+pub use op::{Arith, Cond, Conversion, Edge, Fold, Op, Rounding, Window};
 pub use order::Components;
 pub use range::Range;
 pub use types::{Type, bits_for};

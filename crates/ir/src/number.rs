@@ -77,6 +77,8 @@ impl Number {
             Ok(up) => RBig::from(mantissa << up),
             Err(_) => RBig::from_parts(mantissa, UBig::ONE << exponent.unsigned_abs()),
         };
+        let negative =
+            if ty.is_float() { ty.raw(bits).bit(ty.bits() as usize - 1) } else { *bits < Int::ZERO };
         let value = match ty {
             Type::Int { .. } => bits.clone().into(),
             Type::Fixed { fraction, .. } => scaled(bits.clone(), -isize::from(fraction)),
@@ -84,11 +86,11 @@ impl Number {
                 let field = Type::unsigned(exponent.into()).wrap(&(bits >> usize::from(fraction)));
                 let field = isize::try_from(field).ok().filter(|&field| field != (1 << exponent) - 1)?;
                 let hidden = Int::from(field != 0) << usize::from(fraction);
-                let mantissa = (hidden + Type::unsigned(fraction.into()).wrap(bits)) * bits.sign();
+                let mantissa = (hidden + Type::unsigned(fraction.into()).wrap(bits)) * Sign::from(negative);
                 scaled(mantissa, field.max(1) - bias(exponent) - isize::from(fraction))
             }
         };
-        Some(Number { value, negative: bits.sign() == Sign::Negative })
+        Some(Number { value, negative })
     }
 
     pub fn whole(&self) -> Option<&Int> {
@@ -149,6 +151,23 @@ impl Number {
                 }
             }
         }
+    }
+
+    /// Rounded to at least so many significant `digits`, with a decimal exponent.
+    pub fn scientific(&self, digits: usize) -> String {
+        let (numerator, denominator) = (self.value.numerator().unsigned_abs(), self.value.denominator());
+        if numerator.is_zero() {
+            return self.to_string();
+        }
+        let binades = numerator.bit_len() as f64 - denominator.bit_len() as f64 - 1.0;
+        let places = digits as isize - 1 - (binades * std::f64::consts::LOG10_2).floor() as isize;
+        let scale = RBig::from(UBig::from(10u8).pow(places.unsigned_abs()));
+        let text = if places < 0 { &self.value / scale } else { &self.value * scale }
+            .round()
+            .unsigned_abs()
+            .to_string();
+        let (sign, (first, rest)) = (if self.negative { "-" } else { "" }, text.split_at(1));
+        format!("{sign}{first}.{:0<1}e{}", rest.trim_end_matches('0'), rest.len() as isize - places)
     }
 
     /// The exponent and fraction fields, with no upper bound on the exponent.
@@ -227,7 +246,7 @@ mod tests {
         let random = (0..5000).map(|_| format!("{}.{}e{}", rng.i32(-99..99), rng.u32(..), rng.i32(-50..40)));
         for text in edges.map(String::from).into_iter().chain(random) {
             let expected = text.parse::<f32>().unwrap();
-            let bits = Int::from(expected.to_bits() as i32);
+            let bits = Int::from(expected.to_bits());
             let rounded = if expected.is_finite() { Rounded::InRange } else { Rounded::OutOfRange };
             assert_eq!(Number::parse(&text).unwrap().round(FLOAT32), rounded(bits.clone()), "{text}");
             let printed =

@@ -1,6 +1,6 @@
 //! The operations of a design. [`crate::eval`] gives their meaning.
 
-use crate::{ConstId, Int, TableId, Type};
+use crate::{Chain, ConstId, Format, Int, TableId, Type};
 
 /// What a node does. The comments write `y` for its result and `x` for its first operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,9 +26,11 @@ pub enum Op {
         from: u32,
         to: u32,
     },
+    /// `y[k]` folds `x[k * size..][..size]`. Floats are added exactly, within `window`, and rounded once.
     Reduce {
         fold: Fold,
         size: u32,
+        window: Window,
     },
     /// `y[k] = x[k / n]`.
     Repeat(u32),
@@ -61,7 +63,7 @@ pub enum Edge {
 ///
 /// On integers, each takes the exact result of its operands' values and wraps it into the node's type.
 /// Operands may therefore have any widths and signs, and narrowing a value never needs an extension.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Arith {
     Add,
     Sub,
@@ -96,10 +98,35 @@ pub enum Arith {
     Concat,
     /// `operands[1 + operands[0]]`; an index past the end picks the last.
     Pick,
+    /// The float operation, with a zero of the same sign for each subnormal operand and result.
+    Flushed(Rounding),
+    Fused(Chain),
+}
+
+/// The float operations that round.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Rounding {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    Sqrt,
+    Fma,
+}
+
+/// The exponent fields that an exact sum provides for.
+///
+/// A number with a field above `high` makes the sum NaN. One below `low` is first rounded toward zero, to the
+/// last place that numbers with the field `low` have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Window {
+    pub low: u16,
+    pub high: u16,
 }
 
 /// `gt` and `ge` are `lt` and `le` with the operands exchanged.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Cond {
     Eq,
     Ne,
@@ -107,7 +134,7 @@ pub enum Cond {
     Le,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Conversion {
     pub nearest: bool,
     pub saturate: bool,
@@ -215,6 +242,8 @@ impl Arith {
             Arith::Slice(_) => "slice",
             Arith::Concat => "concat",
             Arith::Pick => "pick",
+            Arith::Flushed(operation) => operation.arith().name(),
+            Arith::Fused(_) => "fused",
         }
     }
 
@@ -227,11 +256,28 @@ impl Arith {
             And | Or | Xor | Not | Shl | Shr => !ty.is_float(),
             Rsqrt | Sin | Cos | Exp | Log => !ty.is_int(),
             Slice(_) | Concat | Pick => ty.is_int(),
+            Flushed(_) | Fused(_) => ty.is_float(),
         }
     }
 
+    /// Whether on `ty` it is one of the functions that are approximated.
+    pub fn is_elementary(self, ty: Type) -> bool {
+        use Arith::*;
+        matches!(self, Pow | Rsqrt | Sin | Cos | Exp | Log) && !ty.is_int()
+    }
+
+    pub fn rounding(self) -> Option<Rounding> {
+        use Rounding::*;
+        [Add, Sub, Mul, Div, Rem, Sqrt, Fma].into_iter().find(|rounding| rounding.arith() == self)
+    }
+
+    /// The operation apart from any flushing.
+    pub fn unflushed(self) -> Arith {
+        if let Arith::Flushed(operation) = self { operation.arith() } else { self }
+    }
+
     pub fn is_commutative(self) -> bool {
-        self.fold().is_some() || matches!(self, Arith::Cmp(Cond::Eq | Cond::Ne))
+        self.unflushed().fold().is_some() || matches!(self, Arith::Cmp(Cond::Eq | Cond::Ne))
     }
 
     /// Whether it only rearranges bits.
@@ -254,8 +300,37 @@ impl Arith {
             Select | Pick => (position > 0).then_some(bits),
             Slice(from) => Some(u32::from(from) + bits),
             Div | Rem | Shr | Min | Max | Pow | Abs | Sqrt | Cmp(_) | Concat => None,
-            Rsqrt | Sin | Cos | Exp | Log => None,
+            Rsqrt | Sin | Cos | Exp | Log | Flushed(_) | Fused(_) => None,
         }
+    }
+}
+
+impl Rounding {
+    pub fn arith(self) -> Arith {
+        match self {
+            Rounding::Add => Arith::Add,
+            Rounding::Sub => Arith::Sub,
+            Rounding::Mul => Arith::Mul,
+            Rounding::Div => Arith::Div,
+            Rounding::Rem => Arith::Rem,
+            Rounding::Sqrt => Arith::Sqrt,
+            Rounding::Fma => Arith::Fma,
+        }
+    }
+}
+
+impl Window {
+    pub const ALL: Window = Window { low: 0, high: u16::MAX };
+
+    /// The same window, with fields that `format` has. Subnormals have the last place of field 1.
+    pub fn within(self, format: Format) -> Window {
+        Window { low: self.low.max(1), high: self.high.clamp(1, format.special_field() as u16) }
+    }
+
+    /// The bits that any finite number within the window needs, in units of its last place.
+    pub fn bits(self, format: Format) -> u32 {
+        let Window { low, high } = self.within(format);
+        u32::from(high).min(format.special_field() - 1) - u32::from(low) + format.precision()
     }
 }
 
@@ -274,9 +349,11 @@ impl Fold {
         }
     }
 
-    /// The value of the integer type `ty` that leaves the other operand as it is.
+    /// The value that leaves the other operand as it is. A fixed-point product has none.
     pub fn identity(self, ty: Type) -> Int {
         match self {
+            Fold::Mul if let Some(format) = ty.format() => format.element(format.one()),
+            Fold::Min | Fold::Max if let Some(format) = ty.format() => format.element(format.nan()),
             Fold::Add | Fold::Or | Fold::Xor => Int::ZERO,
             Fold::Mul => ty.wrap(&Int::ONE),
             Fold::Min => ty.highest(),

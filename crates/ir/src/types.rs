@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::Int;
 use crate::eval::Word;
+use crate::{Format, Int};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Type {
@@ -84,10 +84,12 @@ impl Type {
     }
 
     /// Whether the top bit counts as negative when the bits are held in an [`Int`].
+    ///
+    /// A float is padded with zeros. One that fills a machine word has no padding, and is held in a signed word.
     pub const fn is_signed(self) -> bool {
         match self {
             Type::Int { signed, .. } | Type::Fixed { signed, .. } => signed,
-            Type::Float { .. } => true,
+            Type::Float { .. } => matches!(self.bits(), 64 | 128),
         }
     }
 
@@ -97,6 +99,25 @@ impl Type {
 
     pub const fn is_float(self) -> bool {
         matches!(self, Type::Float { .. })
+    }
+
+    pub const fn format(self) -> Option<Format> {
+        match self {
+            Type::Float { exponent, fraction } => {
+                Some(Format { exponent: exponent as u32, fraction: fraction as u32 })
+            }
+            _ => None,
+        }
+    }
+
+    /// The fraction bits of a fixed-point type, and zero for any other.
+    pub const fn places(self) -> u32 {
+        if let Type::Fixed { fraction, .. } = self { fraction as u32 } else { 0 }
+    }
+
+    /// The integer type that holds an element as this type does.
+    pub const fn as_int(self) -> Type {
+        Type::int(self.bits(), self.is_signed())
     }
 
     /// The width of the smallest signed integer that holds every value.

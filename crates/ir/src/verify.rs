@@ -55,7 +55,10 @@ fn operand_count(op: Op) -> std::ops::RangeInclusive<usize> {
         Op::Lookup { .. } | Op::Arith(Arith::Cmp(_)) => 2,
         Op::Arith(Arith::Select) => 3,
         Op::Merge | Op::Arith(Arith::Concat | Arith::Pick) => return 2..=usize::MAX,
-        Op::Arith(arith) => Arith::PLAIN.iter().find(|plain| plain.0 == arith).map_or(1, |plain| plain.1),
+        Op::Arith(Arith::Fused(chain)) => chain.operand_count(),
+        Op::Arith(arith) => {
+            Arith::PLAIN.iter().find(|plain| plain.0 == arith.unflushed()).map_or(1, |plain| plain.1)
+        }
     };
     exactly..=exactly
 }

@@ -1,4 +1,4 @@
-//! Rebuilds chains of one associative integer operation as trees.
+//! Rebuilds chains of one associative operation as trees.
 //!
 //! Early operands are combined first, and those that a recurrence carries last, which moves all the
 //! rest of a chain out of the loop. In a sum, equal terms combine and opposite ones cancel.
@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use rustc_hash::FxHashMap;
 use tybec_ir::{Arith, Builder, Building, Design, Fold, Graph, Int, Op, Type, Value, ValueMap};
 
 use crate::reopen;
@@ -14,8 +15,16 @@ use crate::simplify::simplified;
 /// When an operand is ready: first how tight a recurrence carries it, then how deep it is.
 type Arrival = (u32, u32);
 
+/// An operand of a chain in the old graph, and whether it is subtracted.
+type Leaf = (Value, bool);
+
+/// Longer chains have too many pairs to count.
+const MAX_PAIRED_LEAVES: usize = 16;
+
 struct Balancer<'a> {
     old: &'a Graph,
+    /// For floats: in how many chains each pair of operands meets, with like signs or not.
+    meetings: FxHashMap<(Fold, Value, Value, bool), u32>,
     builder: Builder,
     /// By old value: its replacement.
     new: ValueMap<Option<Value>>,
@@ -26,12 +35,30 @@ struct Balancer<'a> {
 }
 
 pub fn balance(design: &Design) -> Design {
+    rebuild_chains(design, exact_chain)
+}
+
+/// Does the same to sums and products of floats, which changes their rounding. Operands that meet in several
+/// chains are combined first, so that those share the result.
+pub fn reorder_floats(design: &Design) -> Design {
+    rebuild_chains(design, float_chain)
+}
+
+fn rebuild_chains(design: &Design, chain_of: fn(&Graph, Value) -> Option<Fold>) -> Design {
     let old = &design.graph;
-    let (is_interior, carried) = (interiors(design), carried(design));
+    let (is_interior, carried) = (interiors(design, chain_of), carried(design));
+    let mut meetings = FxHashMap::default();
+    for root in old.values().filter(|&value| old.ty(value).is_float() && !is_interior[value]) {
+        let Some(fold) = chain_of(old, root) else { continue };
+        for (_, pair) in pairs(fold, &leaves(old, &is_interior, root)) {
+            *meetings.entry(pair).or_insert(0) += 1;
+        }
+    }
     let builder = Builder::with_capacity(old.len());
     design.rewrite(
         Balancer {
             old,
+            meetings,
             builder,
             new: ValueMap::with_capacity(old.len()),
             is_interior,
@@ -55,9 +82,17 @@ pub fn balance(design: &Design) -> Design {
     )
 }
 
-fn chain_of(graph: &Graph, value: Value) -> Option<Fold> {
+fn exact_chain(graph: &Graph, value: Value) -> Option<Fold> {
+    let ty = graph.ty(value);
+    any_chain(graph, value).filter(|&fold| ty.is_int() || (!ty.is_float() && fold != Fold::Mul))
+}
+
+fn float_chain(graph: &Graph, value: Value) -> Option<Fold> {
+    any_chain(graph, value).filter(|fold| graph.ty(value).is_float() && matches!(fold, Fold::Add | Fold::Mul))
+}
+
+fn any_chain(graph: &Graph, value: Value) -> Option<Fold> {
     match graph.op(value) {
-        _ if !graph.ty(value).is_int() => None,
         Op::Arith(Arith::Sub | Arith::Neg) => Some(Fold::Add),
         Op::Arith(arith) => arith.fold(),
         _ => None,
@@ -65,7 +100,7 @@ fn chain_of(graph: &Graph, value: Value) -> Option<Fold> {
 }
 
 /// Whether each value's only user continues the same chain.
-fn interiors(design: &Design) -> ValueMap<bool> {
+fn interiors(design: &Design, chain_of: fn(&Graph, Value) -> Option<Fold>) -> ValueMap<bool> {
     let (graph, mut is_used, mut is_interior) = (&design.graph, ValueMap::<bool>::new(), ValueMap::new());
     design.results.iter().for_each(|&result| is_used[result] = true);
     for &value in design.order().values() {
@@ -76,6 +111,32 @@ fn interiors(design: &Design) -> ValueMap<bool> {
         }
     }
     is_interior
+}
+
+/// The operands of the chain under `root`, in ascending order.
+fn leaves(graph: &Graph, is_interior: &ValueMap<bool>, root: Value) -> Vec<Leaf> {
+    let (mut leaves, mut pending) = (Vec::new(), vec![(root, false)]);
+    while let Some((value, negative)) = pending.pop() {
+        for (position, &operand) in graph.operands(value).iter().enumerate() {
+            let flips = matches!(
+                (graph.op(value), position),
+                (Op::Arith(Arith::Sub), 1) | (Op::Arith(Arith::Neg), _)
+            );
+            if is_interior[operand] { &mut pending } else { &mut leaves }.push((operand, negative != flips));
+        }
+    }
+    leaves.sort_unstable();
+    leaves
+}
+
+/// The positions of each two different leaves, and their key among the meetings.
+fn pairs(fold: Fold, leaves: &[Leaf]) -> impl Iterator<Item = ([usize; 2], (Fold, Value, Value, bool))> {
+    let count = if leaves.len() <= MAX_PAIRED_LEAVES { leaves.len() } else { 0 };
+    let all = (0..count).flat_map(|second| (0..second).map(move |first| [first, second]));
+    all.map(move |both| {
+        (both, (fold, leaves[both[0]].0, leaves[both[1]].0, leaves[both[0]].1 == leaves[both[1]].1))
+    })
+    .filter(|(_, pair)| pair.1 != pair.2)
 }
 
 /// Each value's recurrence, counted from 1, and how tightly that holds it: the more, the nearer it reads.
@@ -93,18 +154,31 @@ pub(crate) fn carried(design: &Design) -> ValueMap<(u32, u32)> {
     carried
 }
 
+/// A whole number as a constant of `ty`, unless that is fixed point or would overflow.
+fn whole(ty: Type, number: i64) -> Option<Int> {
+    match ty.format() {
+        Some(format) => {
+            Some(format.nearest(number as f64)).filter(|&bits| format.is_normal(bits)).map(Int::from)
+        }
+        None => ty.is_int().then(|| number.into()),
+    }
+}
+
 impl Balancer<'_> {
     fn rebuild(&mut self, root: Value, fold: Fold) -> Value {
         let ty = self.old.ty(root);
-        let mut leaves = self.leaves(root);
+        let mut leaves = self.leaves(root, fold);
         leaves.sort_unstable();
         let mut terms = BinaryHeap::new();
         for equal in leaves.chunk_by(|a, b| a.0 == b.0) {
             let (leaf, _, tightness) = equal[0];
             let net: i64 = equal.iter().map(|&(_, negative, _)| if negative { -1 } else { 1 }).sum();
             let (term, copies) = match fold {
-                Fold::Add if net.abs() > 1 => {
-                    let factor = self.builder.constant(ty, net.abs());
+                Fold::Add
+                    if net.abs() > 1
+                        && let Some(factor) = whole(ty, net.abs()) =>
+                {
+                    let factor = self.builder.constant(ty, factor);
                     (simplified(&mut self.builder, Arith::Mul, ty, &[leaf, factor]), 1)
                 }
                 Fold::Add | Fold::Mul => (leaf, net.abs()),
@@ -117,27 +191,30 @@ impl Balancer<'_> {
         self.combine(fold, ty, terms)
     }
 
-    /// The operands of the chain under `root`, each with its sign and how tight the root's recurrence holds it.
-    fn leaves(&self, root: Value) -> Vec<(Value, bool, u32)> {
-        let (mut leaves, mut pending) = (Vec::new(), vec![(root, false)]);
-        while let Some((value, negative)) = pending.pop() {
-            for (position, &operand) in self.old.operands(value).iter().enumerate() {
-                let flips = matches!(
-                    (self.old.op(value), position),
-                    (Op::Arith(Arith::Sub), 1) | (Op::Arith(Arith::Neg), _)
-                );
-                let (recurrence, tightness) = self.carried[operand];
-                match self.new[operand] {
-                    Some(leaf) => leaves.push((
-                        leaf,
-                        negative != flips,
-                        if recurrence == self.carried[root].0 { tightness } else { 0 },
-                    )),
-                    None => pending.push((operand, negative != flips)),
-                }
-            }
+    /// The new operands of the chain under `root`, each with its sign and how tight the root's recurrence holds it.
+    fn leaves(&mut self, root: Value, fold: Fold) -> Vec<(Value, bool, u32)> {
+        let (mut old, mut new) = (leaves(self.old, &self.is_interior, root), Vec::new());
+        let replaced = |balancer: &Self, (leaf, negative): Leaf| {
+            let (recurrence, tightness) = balancer.carried[leaf];
+            let is_held = recurrence == balancer.carried[root].0;
+            (
+                balancer.new[leaf].expect("a leaf comes before its chain"),
+                negative,
+                if is_held { tightness } else { 0 },
+            )
+        };
+        while !self.meetings.is_empty() {
+            let is_free =
+                |&(both, _): &([usize; 2], _)| both.iter().all(|&at| replaced(self, old[at]).2 == 0);
+            let counted =
+                pairs(fold, &old).filter(is_free).map(|(both, pair)| (self.meetings[&pair], Reverse(both)));
+            let Some((2.., Reverse([first, second]))) = counted.max() else { break };
+            let [b, a] = [second, first].map(|at| replaced(self, old.remove(at)));
+            let arith = if a.1 == b.1 { fold.arith() } else { Arith::Sub };
+            new.push((self.builder.arith(arith, self.old.ty(root), &[a.0, b.0]), a.1, 0));
         }
-        leaves
+        new.extend(old.into_iter().map(|leaf| replaced(self, leaf)));
+        new
     }
 
     fn combine(

@@ -26,7 +26,7 @@ pub fn cut(design: &Design, target: &Target) -> Option<Design> {
         return None;
     }
     Some(design.rewrite(
-        Exact::new(target, graph.len()),
+        Exact::new(Some(target), graph.len()),
         |exact, value| {
             let feedback = exact.raw(|builder| reopen(builder, graph, value, graph.ty(value)).0);
             (feedback, feedback)

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use tybec_ir::{Arith, Builder, Design, Op, Type, Value};
 
 use crate::balance::carried;
-use crate::reopen;
+use crate::replace_some;
 use crate::simplify::simplified;
 
 /// `scale * base + rest`, in the new graph.
@@ -22,29 +22,21 @@ struct Affine {
 pub fn hoist(design: &Design) -> Design {
     let (graph, carried) = (&design.graph, carried(design));
     let mut forms = FxHashMap::<Value, Affine>::default();
-    design.rewrite(
-        Builder::with_capacity(graph.len()),
-        |builder, value| reopen(builder, graph, value, graph.ty(value)),
-        |builder, value, operands| {
-            let ty = graph.ty(value);
-            let (Op::Arith(arith), (1.., _), true) = (graph.op(value), carried[value], ty.is_int()) else {
-                return Some(builder.copy(graph, value, ty, operands));
-            };
-            // Only the operands that the loop holds most tightly count as carried.
-            let form_of = |(&old, &new): (&Value, &Value)| {
-                let plain =
-                    Affine { base: new, scale: builder.constant(ty, 1), rest: builder.constant(ty, 0) };
-                (carried[old] == carried[value]).then(|| forms.get(&old).copied().unwrap_or(plain))
-            };
-            let inner: Vec<Option<Affine>> =
-                graph.operands(value).iter().zip(operands).map(form_of).collect();
-            let Some(form) = extend(builder, arith, ty, &inner, operands) else {
-                return Some(builder.copy(graph, value, ty, operands));
-            };
-            forms.insert(value, form);
-            Some(simplified(builder, Arith::Fma, ty, &[form.base, form.scale, form.rest]))
-        },
-    )
+    replace_some(design, |builder, value, operands| {
+        let ty = graph.ty(value);
+        let (Op::Arith(arith), (1.., _), true) = (graph.op(value), carried[value], ty.is_int()) else {
+            return None;
+        };
+        // Only the operands that the loop holds most tightly count as carried.
+        let form_of = |(&old, &new): (&Value, &Value)| {
+            let plain = Affine { base: new, scale: builder.constant(ty, 1), rest: builder.constant(ty, 0) };
+            (carried[old] == carried[value]).then(|| forms.get(&old).copied().unwrap_or(plain))
+        };
+        let inner: Vec<Option<Affine>> = graph.operands(value).iter().zip(operands).map(form_of).collect();
+        let form = extend(builder, arith, ty, &inner, operands)?;
+        forms.insert(value, form);
+        Some(simplified(builder, Arith::Fma, ty, &[form.base, form.scale, form.rest]))
+    })
 }
 
 /// The form of an operation whose carried operands have these `forms`, if it has one.

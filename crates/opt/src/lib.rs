@@ -1,4 +1,4 @@
-//! Graph to graph. No pass here changes a result.
+//! Graph to graph. Only [`fast_math`] and [`widen`] change a result.
 //!
 //! [`simplify`], [`balance`] and [`hoist`] keep a design within the source language. The others prepare it for
 //! hardware: [`trim`] drops bits that nothing reads, [`expand`] leaves only primitives, and [`cut`]
@@ -8,19 +8,39 @@ mod balance;
 mod cut;
 mod exact;
 mod expand;
+mod fast_math;
 mod hoist;
 mod simplify;
 mod trim;
+mod widen;
 
 pub use balance::balance;
 pub use cut::cut;
-pub use expand::expand;
+pub use expand::{expand, routine};
+pub use fast_math::{FastMath, fast_math};
 pub use hoist::hoist;
 pub use simplify::simplify;
 pub use trim::trim;
+pub use widen::widen;
 
 use dashu_base::{BitTest, Sign};
-use tybec_ir::{Builder, Graph, Int, Op, Type, Value};
+use tybec_ir::{Builder, Design, Graph, Int, Op, Type, Value};
+
+/// A copy of `design`, with whatever `replace` makes of a value and its new operands in that value's place.
+fn replace_some(
+    design: &Design,
+    mut replace: impl FnMut(&mut Builder, Value, &[Value]) -> Option<Value>,
+) -> Design {
+    let graph = &design.graph;
+    design.rewrite(
+        Builder::with_capacity(graph.len()),
+        |builder, value| reopen(builder, graph, value, graph.ty(value)),
+        |builder, value, operands| {
+            replace(builder, value, operands)
+                .or_else(|| Some(builder.copy(graph, value, graph.ty(value), operands)))
+        },
+    )
+}
 
 /// The offset `value`, which closes a recurrence in `from`, as a feedback node of type `ty`.
 fn reopen(builder: &mut Builder, from: &Graph, value: Value, ty: Type) -> (Value, Value) {

@@ -1,23 +1,15 @@
 //! Algebraic identities. The builder adds constant folding and sharing, and rewriting drops dead code.
 
-use tybec_ir::{Arith, Builder, Cond, Design, Edge, Fold, Int, Length, Op, Type, Value};
+use tybec_ir::{Arith, Builder, Cond, Design, Edge, Finite, Fold, Format, Int, Length, Op, Type, Value};
 
-use crate::{log2_exact, reopen};
+use crate::{log2_exact, replace_some};
 
 pub fn simplify(design: &Design) -> Design {
     let graph = &design.graph;
-    design.rewrite(
-        Builder::with_capacity(graph.len()),
-        |builder, value| reopen(builder, graph, value, graph.ty(value)),
-        |builder, value, operands| {
-            let ty = graph.ty(value);
-            let simpler = match graph.op(value) {
-                Op::Arith(arith) => Some(simplified(builder, arith, ty, operands)),
-                op => stream(builder, op, ty, graph.length(value), operands),
-            };
-            simpler.or_else(|| Some(builder.copy(graph, value, ty, operands)))
-        },
-    )
+    replace_some(design, |builder, value, operands| match graph.op(value) {
+        Op::Arith(arith) => Some(simplified(builder, arith, graph.ty(value), operands)),
+        op => stream(builder, op, graph.ty(value), graph.length(value), operands),
+    })
 }
 
 /// The operation, or something simpler with the same result. Its operands are simplified already.
@@ -28,6 +20,7 @@ pub(crate) fn simplified(builder: &mut Builder, arith: Arith, ty: Type, operands
             Some(condition) => Some(if condition.is_zero() { no } else { yes }),
             None => (yes == no).then_some(yes),
         },
+        _ if let Some(format) = ty.format() => float(builder, arith, format, operands),
         _ if !all_integers => None,
         (_, &[a]) => unary(builder, arith, ty, a),
         (_, &[a, b]) if a == b => with_itself(builder, arith, ty, a),
@@ -50,6 +43,24 @@ pub(crate) fn simplified(builder: &mut Builder, arith: Arith, ty: Type, operands
         _ => None,
     };
     simpler.unwrap_or_else(|| builder.arith(arith, ty, operands))
+}
+
+/// Few identities hold for every float, as arithmetic changes a NaN's bits and zeros have signs.
+fn float(builder: &mut Builder, arith: Arith, format: Format, operands: &[Value]) -> Option<Value> {
+    let (ty, a) = (format.ty(), operands[0]);
+    let factor = match (arith, operands) {
+        (Arith::Neg, _) => return Some(builder.as_arith(a, Arith::Neg)?[0]),
+        (Arith::Add, &[_, b]) if a == b => format.nearest(2.0),
+        (Arith::Div, &[_, b]) => {
+            let divisor = format.finite(format.bits(builder.as_constant(b)?))?;
+            let exponent = -divisor.exponent - divisor.significand.checked_ilog2()? as i32;
+            let reciprocal = format.round(Finite { significand: 1, exponent, ..divisor });
+            (divisor.significand.is_power_of_two() && format.is_normal(reciprocal)).then_some(reciprocal)?
+        }
+        _ => return None,
+    };
+    let factor = builder.constant(ty, factor);
+    Some(builder.arith(Arith::Mul, ty, &[a, factor]))
 }
 
 fn unary(builder: &mut Builder, arith: Arith, ty: Type, a: Value) -> Option<Value> {

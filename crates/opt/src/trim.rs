@@ -11,7 +11,7 @@ const SWEEPS: usize = 4;
 pub fn trim(design: &Design) -> Option<Design> {
     let (graph, demand) = (&design.graph, demanded_bits(design));
     let narrowed = |value: Value| match demand[value] {
-        bits if bits > 0 && bits < graph.bits(value) && can_narrow(graph.op(value)) => Type::unsigned(bits),
+        bits if bits > 0 && bits < graph.bits(value) && can_narrow(graph, value) => Type::unsigned(bits),
         _ => graph.ty(value),
     };
     if graph.values().all(|value| narrowed(value) == graph.ty(value)) {
@@ -34,8 +34,9 @@ pub fn trim(design: &Design) -> Option<Design> {
 }
 
 /// Whether the node, given a narrower type, yields the low bits of what it did.
-fn can_narrow(op: Op) -> bool {
-    match op {
+fn can_narrow(graph: &Graph, value: Value) -> bool {
+    match graph.op(value) {
+        _ if !graph.is_on_integers(value) => false,
         Op::Const(_) | Op::Read(_) | Op::Scalar(_) | Op::Index { .. } | Op::Within { .. } => false,
         Op::Arith(Arith::Convert(conversion)) => !conversion.saturate,
         Op::Reduce { fold, .. } => !matches!(fold, Fold::Min | Fold::Max),
@@ -85,10 +86,12 @@ fn pass_back(graph: &Graph, value: Value, demand: &mut ValueMap<u32>) -> bool {
         _ if bits == 0 => {}
         Op::Arith(Arith::Concat) => parts_read(graph, value, bits).for_each(|(part, bits)| need(part, bits)),
         _ => {
+            let is_on_integers = graph.is_on_integers(value);
             for (position, &operand) in graph.operands(value).iter().enumerate() {
                 let low = match op {
+                    _ if !is_on_integers => None,
                     Op::Arith(arith) => arith.low_bits_read(position, bits),
-                    _ => (can_narrow(op) && !op.reads_in_step(position)).then_some(bits),
+                    _ => (can_narrow(graph, value) && !op.reads_in_step(position)).then_some(bits),
                 };
                 need(operand, low.unwrap_or(u32::MAX));
             }

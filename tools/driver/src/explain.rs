@@ -2,24 +2,21 @@
 
 use tybec_cost::Estimate;
 use tybec_frontend::{Code, Diagnostic};
-use tybec_ir::{Design, Origin};
+use tybec_ir::{Design, Op, Origin};
 use tybec_sched::{MAX_BUFFER, Refusal};
 
 use crate::Options;
 
 pub fn unsupported(design: &Design) -> Option<Diagnostic<Origin>> {
-    let (graph, interface) = (&design.graph, &design.interface);
-    let arrays = interface.inputs.iter().chain(&interface.outputs).map(|array| (array.ty, array.origin));
-    let values = graph.values().map(|value| (graph.ty(value), graph.origin(value)));
-    let (ty, origin) = arrays.chain(values).find(|(ty, _)| !ty.is_int())?;
+    let graph = &design.graph;
+    let (value, arith) = graph.values().find_map(|value| match graph.op(value) {
+        Op::Arith(arith) if arith.is_elementary(graph.ty(value)) => Some((value, arith)),
+        _ => None,
+    })?;
+    let message = format!("`{}` on `{}` is not supported yet", arith.name(), graph.ty(value));
     let remedy =
-        "only integer designs can be run and built; checking, `--emit tirl` and `--emit dot` take any type";
-    Some(Diagnostic::new(
-        Code::Unsupported,
-        origin,
-        format!("`{ty}` arithmetic is not supported yet"),
-        remedy,
-    ))
+        "write it as a polynomial or a `table`; checking, `--emit tirl` and `--emit dot` take it as it is";
+    Some(Diagnostic::new(Code::Unsupported, graph.origin(value), message, remedy))
 }
 
 pub fn refusal(refusal: &Refusal, options: &Options) -> Diagnostic<Origin> {

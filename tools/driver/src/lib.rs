@@ -25,3 +25,4 @@ pub use queries::{Build, Diagnostics, Options, Pass};
 pub use tybec_cost as cost;
 pub use tybec_frontend as frontend;
 pub use tybec_ir as ir;
+pub use tybec_opt as opt;

@@ -4,6 +4,7 @@ use tybec_cost::{Device, Estimate};
 use tybec_frontend::{Diagnostic, Locator, Place, Program, elaborate};
 use tybec_ir::netlist::{Pipeline, Protocol};
 use tybec_ir::{Design, Origin};
+use tybec_opt::FastMath;
 
 use crate::compiler::{Db, timed};
 use crate::{Compiler, explain};
@@ -14,6 +15,7 @@ pub type Diagnostics = Vec<Diagnostic<Place>>;
 pub struct Options {
     /// The optional passes to leave out. None of them changes a result.
     pub skipped: Vec<Pass>,
+    pub fast_math: FastMath,
     pub device: Device,
     pub clock_mhz: f64,
     pub protocol: Protocol,
@@ -57,6 +59,7 @@ impl Default for Options {
         let device = Device::built_in(Device::DEFAULT).expect("the default device is built in");
         Options {
             skipped: Vec::new(),
+            fast_math: FastMath::default(),
             device,
             clock_mhz: Options::DEFAULT_CLOCK_MHZ,
             protocol: Protocol::default(),
@@ -86,10 +89,24 @@ impl Build {
         elaborate(compiler, self.program(compiler)).design.as_ref().ok_or_else(errors)
     }
 
+    /// What the engines must agree with: the design as it is written, or as `fast_math` leaves it.
+    pub fn reference(self, compiler: &Compiler) -> Result<&Design, Diagnostics> {
+        let source = self.source_design(compiler)?;
+        Ok(reference(compiler, self.program(compiler), self.options(compiler).fast_math).unwrap_or(source))
+    }
+
     /// The design after the passes that need no device.
     pub fn design(self, compiler: &Compiler) -> Result<&Design, Diagnostics> {
         let source = self.source_design(compiler)?;
         Ok(design(compiler, self).unwrap_or(source))
+    }
+
+    /// [`Build::design`] before any fusing, for which the language has no words.
+    pub fn printable(self, compiler: &Compiler) -> Result<&Design, Diagnostics> {
+        let options = self.options(compiler);
+        let fast_math = FastMath { fuse: false, ..options.fast_math };
+        Build::new(compiler, self.program(compiler), Options { fast_math, ..options.clone() })
+            .design(compiler)
     }
 
     /// [`Build::design`], if the engines and back ends can take it.
@@ -135,14 +152,32 @@ impl Build {
 
 fn design(db: &dyn Db, build: Build) -> Option<&Design> {
     let runs = |pass| !build.options(db).skipped.contains(&pass);
-    let optimized = optimized(db, build.program(db), runs(Pass::Simplify), runs(Pass::Balance));
-    optimized.as_ref().or(elaborate(db, build.program(db)).design.as_ref())
+    let (program, fast_math) = (build.program(db), build.options(db).fast_math);
+    let optimized = optimized(db, program, fast_math, runs(Pass::Simplify), runs(Pass::Balance));
+    optimized.as_ref().or(reference(db, program, fast_math))
+}
+
+fn reference(db: &dyn Db, program: Program, fast_math: FastMath) -> Option<&Design> {
+    rewritten(db, program, fast_math).as_ref().or(elaborate(db, program).design.as_ref())
+}
+
+/// `None` if there is no design, or nothing is allowed.
+#[salsa::tracked]
+fn rewritten(db: &dyn Db, program: Program, fast_math: FastMath) -> Option<Design> {
+    let source = elaborate(db, program).design.as_ref().filter(|_| fast_math != FastMath::default())?;
+    pass(db, "fast-math", || tybec_opt::fast_math(source, fast_math))
 }
 
 /// `None` if there is no design, or nothing to do.
 #[salsa::tracked]
-fn optimized(db: &dyn Db, program: Program, simplify: bool, balance: bool) -> Option<Design> {
-    let source = elaborate(db, program).design.as_ref()?;
+fn optimized(
+    db: &dyn Db,
+    program: Program,
+    fast_math: FastMath,
+    simplify: bool,
+    balance: bool,
+) -> Option<Design> {
+    let source = reference(db, program, fast_math)?;
     let simplified = simplify.then(|| pass(db, Pass::Simplify.name(), || Some(tybec_opt::simplify(source))));
     let simplified = simplified.flatten();
     let balanced =

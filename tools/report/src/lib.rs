@@ -1,10 +1,12 @@
 //! What tybec tells people and scripts: summaries, cost reports and diagnostics.
 
+mod accuracy;
 mod cost;
 mod diagnostics;
 mod figures;
 mod summary;
 
+pub use accuracy::{Errors, accuracy};
 pub use cost::{Actual, CostReport};
 pub use diagnostics::{diagnostic_json, write_diagnostic};
 pub use figures::grouped;

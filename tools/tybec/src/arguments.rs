@@ -109,6 +109,15 @@ pub struct Shared {
     /// Turn passes off
     #[arg(long, global = true, value_name = "PASS", value_delimiter = ',', value_parser = pass_parser())]
     pub skip: Vec<Pass>,
+    /// Let floats be added and multiplied in any order, and divided by way of a reciprocal
+    #[arg(long, global = true)]
+    pub reassociate: bool,
+    /// Fuse sums of products of floats, and flush subnormals to zero
+    #[arg(long, global = true)]
+    pub fuse: bool,
+    /// Both --reassociate and --fuse
+    #[arg(long, global = true)]
+    pub fast_math: bool,
     /// The name of the module and the function [default: the file's stem]
     #[arg(long, global = true, value_name = "NAME")]
     pub top: Option<String>,

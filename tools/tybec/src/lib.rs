@@ -13,7 +13,7 @@ mod project;
 use std::process::ExitCode;
 
 pub use arguments::Arguments;
-pub use data::generate::data_sets;
+pub use data::generate::{data_sets, edgy_float};
 pub use failure::Failure;
 pub use outside::{Tool, synthesis};
 pub use project::options;

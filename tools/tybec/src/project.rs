@@ -6,7 +6,7 @@ use tybec_driver::cost::Device;
 use tybec_driver::frontend::{Code, Diagnostic, Place, SourceFile, nearest};
 use tybec_driver::ir::names;
 use tybec_driver::ir::netlist::{Pipeline, Protocol};
-use tybec_driver::{Build, Compiler, Options, Pass};
+use tybec_driver::{Build, Compiler, Options, Pass, opt};
 
 use crate::arguments::{Arguments, Shared, Source};
 use crate::failure::{Failure, Result, Terminal};
@@ -78,9 +78,9 @@ impl<'t> Project<'t> {
     /// Writes `TOP.c` and `TOP.h`.
     pub fn write_c(&self, folder: &Folder) -> Result<[PathBuf; 2]> {
         let (design, top) = (self.build.runnable(self.compiler)?, &self.top);
-        let source = self
-            .compiler
-            .timed("print C", || tybec_backend_c::print(design, top, &self.build.locator(self.compiler)));
+        let source = self.compiler.timed("print C", || {
+            tybec_backend_c::print(design, top, &self.build.locator(self.compiler), opt::routine)
+        });
         Ok([
             folder.write_bytes(&format!("{top}.c"), source.code)?,
             folder.write_bytes(&format!("{top}.h"), source.header)?,
@@ -91,6 +91,10 @@ impl<'t> Project<'t> {
 pub fn options(compiler: &Compiler, shared: &Shared) -> Result<Options> {
     Ok(Options {
         skipped: if shared.optimize == 0 { Pass::ALL.to_vec() } else { shared.skip.clone() },
+        fast_math: opt::FastMath {
+            reassociate: shared.reassociate || shared.fast_math,
+            fuse: shared.fuse || shared.fast_math,
+        },
         device: device(compiler, &shared.device)?,
         clock_mhz: shared.clock,
         protocol: Protocol { no_stall: shared.no_stall, reset_low: shared.reset_low, line: shared.frame },

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use tybec_ir::{Arith, Fold, Int, Interface, Type};
+use tybec_ir::{Arith, Fold, Int, Interface, Type, Window};
 
 use crate::syntax::Site;
 use crate::{Diagnostic, Resources};
@@ -59,6 +59,7 @@ pub enum What {
     Reduce {
         fold: Fold,
         size: Option<u32>,
+        window: Window,
         global: bool,
     },
     Repeat(u32),

@@ -1,7 +1,8 @@
 //! Statements that compute: element-wise operations and reductions.
 
 use smallvec::SmallVec;
-use tybec_ir::{Arith, Cond, Conversion, Type};
+use tybec_ir::number::Rounded;
+use tybec_ir::{Arith, Cond, Conversion, Fold, Type, Window};
 
 use super::metadata::Key;
 use super::{Checker, Slot, What};
@@ -10,6 +11,7 @@ use crate::syntax::{Site, Statement, Term};
 use crate::{Code, nearest};
 
 const REDUCTION_SIZE: Key = ("tir.reduction.size", 1);
+const REDUCTION_RANGE: Key = ("tir.reduction.range", 2);
 const NEAREST: Key = ("nearest", 0);
 const SATURATE: Key = ("saturate", 0);
 
@@ -87,8 +89,10 @@ impl<'a> Checker<'a> {
     }
 
     fn arithmetic(&mut self, statement: &Statement, arith: Arith, count: usize, site: Site) -> Option<()> {
-        let metadata =
-            self.metadata(statement.metadata, if arith.fold().is_some() { &[REDUCTION_SIZE] } else { &[] });
+        let metadata = self.metadata(
+            statement.metadata,
+            if arith.fold().is_some() { &[REDUCTION_SIZE, REDUCTION_RANGE] } else { &[] },
+        );
         let (target, operands) = (self.target(statement), self.operands(statement, arith.name(), count)?);
         let (ty, name) = (operands[0].ty?, self.syntax.text(target.name()?));
         if !arith.accepts(ty) {
@@ -104,7 +108,8 @@ impl<'a> Checker<'a> {
                 remedy,
             );
         }
-        let size = metadata?.first(REDUCTION_SIZE);
+        let (size, range) =
+            metadata.map(|given| (given.first(REDUCTION_SIZE), given.get(REDUCTION_RANGE)))?;
         // The paper writes an accumulator as `@total = add T %x, %total`.
         let is_global = name.starts_with('@');
         let is_total = |operand: &Term| {
@@ -118,14 +123,19 @@ impl<'a> Checker<'a> {
                 let stream = self.value(&operands[1 - total], Some(ty));
                 let size = size.map_or(Some(None), |size| self.size(size, "a reduction's size").map(Some))?;
                 let global = is_global && !self.names[target.name()?.index()].is_parameter;
-                return self.define(target, What::Reduce { fold, size, global }, ty, [stream]);
+                let window = range.map_or(Some(Window::ALL), |range| self.window(fold, ty, range))?;
+                return self.define(target, What::Reduce { fold, size, window, global }, ty, [stream]);
             }
-            _ if size.is_some() => {
+            _ if size.is_some() || range.is_some() => {
                 let remedy = format!("write `{ty} {name} = {} {ty} %stream, {name}, ...`", arith.name());
                 return self.error(
                     Code::Operands,
                     statement.site,
-                    "a reduction must have its own result as an operand",
+                    if size.is_some() {
+                        "a reduction must have its own result as an operand"
+                    } else {
+                        "only a reduction has a range"
+                    },
                     remedy,
                 );
             }
@@ -136,6 +146,28 @@ impl<'a> Checker<'a> {
             _ => self.alike(operands),
         };
         self.define(target, What::Arith(arith), ty, slots)
+    }
+
+    /// The exponents of the least and the greatest magnitude in `range`.
+    fn window(&mut self, fold: Fold, ty: Type, range: &[Term]) -> Option<Window> {
+        let Some(format) = ty.format().filter(|_| fold == Fold::Add) else {
+            return self.error(
+                Code::Metadata,
+                range[0].site,
+                "only a sum of floats has a range",
+                "remove it",
+            );
+        };
+        let [least, greatest] = [0, 1].map(|nth| match self.number(&range[nth])?.round(ty) {
+            Rounded::InRange(bits) | Rounded::OutOfRange(bits) => Some(format.bits(&bits)),
+            Rounded::NotWhole => None,
+        });
+        let (least, greatest) = (least?, greatest?);
+        if least > greatest || format.is_negative(greatest) || format.finite(least).is_none() {
+            let remedy = "give the least magnitude that matters and then the greatest, as in `!1e-6 !1000`";
+            return self.error(Code::Constant, range[0].site, "this is not a range of magnitudes", remedy);
+        }
+        Some(Window { low: format.field(least) as u16, high: format.field(greatest) as u16 })
     }
 
     fn select(&mut self, statement: &Statement) -> Option<()> {

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use tybec_ir::{Arith, Builder, Edge, Fold, Int, Interface, Length, Op, Origin, Type, Value, bits_for};
+use tybec_ir::{
+    Arith, Builder, Edge, Fold, Int, Interface, Length, Op, Origin, Type, Value, Window, bits_for,
+};
 
 use super::inline::{Inlined, Node};
 use crate::check::What;
@@ -96,9 +98,9 @@ impl<'a> Lowering<'a> {
                 let length = self.length_to(arguments[0], "count")?;
                 self.counter(id, node, length, last, arguments[1].value)?
             }
-            What::Reduce { fold, size, global } => {
+            What::Reduce { fold, size, window, global } => {
                 stretch = Stretch::Repeats;
-                let value = self.reduce(arguments[0], fold, size, ty)?;
+                let value = self.reduce(arguments[0], fold, size, window, ty)?;
                 let name = node.name().filter(|_| global);
                 self.globals.extend(
                     name.map(|name| (&name[1..], fold, Stream { value, stretch, origin: node.origin })),
@@ -199,7 +201,14 @@ impl<'a> Lowering<'a> {
         self.builder.node(Op::Index { stride, last }, Type::unsigned(bits_for(last.into())), length, &[])
     }
 
-    fn reduce(&mut self, stream: Stream, fold: Fold, size: Option<u32>, ty: Type) -> Option<Value> {
+    fn reduce(
+        &mut self,
+        stream: Stream,
+        fold: Fold,
+        size: Option<u32>,
+        window: Window,
+        ty: Type,
+    ) -> Option<Value> {
         let length = self.length_to(stream, "reduce")?;
         let Some(size) = size.or(length.count()) else {
             return self.error(
@@ -209,7 +218,7 @@ impl<'a> Lowering<'a> {
             );
         };
         let length = self.shorten(stream, length, size)?;
-        Some(self.builder.node(Op::Reduce { fold, size }, ty, length, &[stream.value]))
+        Some(self.builder.node(Op::Reduce { fold, size, window }, ty, length, &[stream.value]))
     }
 
     fn lengthen(&mut self, op: Op, factor: u32, ty: Type, stream: Stream, verb: &str) -> Option<Value> {

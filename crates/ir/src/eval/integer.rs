@@ -74,7 +74,13 @@ pub fn apply<W: Word>(arith: Arith, ty: Type, operands: &[(&[W], Type)], out: &m
                 *out = operands[1 + count(&operands[0].0[k]).min(operands.len() - 2)].0[k].wrap(ty);
             }
         }
-        Arith::Rsqrt | Arith::Sin | Arith::Cos | Arith::Exp | Arith::Log => {
+        Arith::Rsqrt
+        | Arith::Sin
+        | Arith::Cos
+        | Arith::Exp
+        | Arith::Log
+        | Arith::Flushed(_)
+        | Arith::Fused(_) => {
             unreachable!("`{}` has no meaning on integers", arith.name())
         }
     }

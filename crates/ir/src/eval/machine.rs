@@ -2,13 +2,15 @@
 
 use std::borrow::Cow;
 use std::mem::take;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Word, integer};
+use super::sum::Sum;
+use super::{Word, apply};
 use crate::plan::{Loop, Plan};
-use crate::{Column, Design, Fold, Graph, Length, Op, Type, Value, ValueMap};
+use crate::{Column, Design, Fold, Graph, Length, Op, Type, Value, ValueMap, Window};
 
 /// Elements in a block: few enough that the live blocks stay in the cache.
 const BLOCK: usize = 512;
@@ -24,6 +26,7 @@ struct Machine<'a, W: Word> {
     /// All elements of inputs and stored values, and the one element of each uniform value.
     arrays: FxHashMap<Value, Cow<'a, [W]>>,
     tables: FxHashMap<Value, Vec<W>>,
+    sums: FxHashMap<Value, Sum>,
     /// Where in `blocks` each value of the current loop is.
     slots: ValueMap<u32>,
     blocks: Vec<Vec<W>>,
@@ -40,6 +43,7 @@ pub fn run<W: Word>(design: &Design, inputs: &[Cow<'_, Column>], horizon: u64) -
         outputs: (0..interface.outputs.len()).map(zeros).collect(),
         arrays: FxHashMap::default(),
         tables: FxHashMap::default(),
+        sums: FxHashMap::default(),
         slots: ValueMap::with_capacity(design.graph.len()),
         blocks: Vec::new(),
     };
@@ -101,8 +105,8 @@ impl<W: Word> Machine<'_, W> {
                     .clone_from_slice(&self.arrays[&value][start..][..size]);
             }
             for &value in &each.body {
-                if let Op::Reduce { fold, size: group } = graph.op(value) {
-                    self.reduce(value, fold, group as usize, start, size);
+                if let Op::Reduce { fold, size: group, window } = graph.op(value) {
+                    self.reduce(value, (fold, window), group as usize, start..start + size);
                     continue;
                 }
                 let slot = self.slots[value] as usize;
@@ -172,7 +176,7 @@ impl<W: Word> Machine<'_, W> {
             Op::Arith(arith) => {
                 let blocks: SmallVec<[(&[W], Type); 3]> =
                     operands.iter().map(|&operand| (block(operand), graph.ty(operand))).collect();
-                integer::apply(arith, ty, &blocks, out);
+                apply(arith, ty, &blocks, out);
             }
             Op::Offset { by, .. } => {
                 let (source, count) = (whole(0), operand_elements());
@@ -219,19 +223,39 @@ impl<W: Word> Machine<'_, W> {
         }
     }
 
-    fn reduce(&mut self, value: Value, fold: Fold, group: usize, start: usize, size: usize) {
+    fn reduce(&mut self, value: Value, (fold, window): (Fold, Window), group: usize, block: Range<usize>) {
         let graph = &self.design.graph;
         let ty = graph.ty(value);
         let totals = self.arrays.get_mut(&value).expect("a reduction has an array").to_mut();
-        let mut elements = &self.blocks[self.slots[graph.operands(value)[0]] as usize][..size];
-        let mut position = start;
+        let mut elements = &self.blocks[self.slots[graph.operands(value)[0]] as usize][..block.len()];
+        let mut position = block.start;
         while !elements.is_empty() {
             let (part, rest) = elements.split_at((group - position % group).min(elements.len()));
             let total = &mut totals[position / group];
-            let subtotal = fold_block(fold, ty, part);
-            let is_first = position.is_multiple_of(group);
-            *total = if is_first { subtotal } else { fold_block(fold, ty, &[take(total), subtotal]) };
+            // Starting from its identity gives a float that is alone in its group the one NaN, too.
+            let identity = || ty.is_float().then(|| W::from_int(&fold.identity(ty)));
+            let before = if position.is_multiple_of(group) { identity() } else { Some(take(total)) };
             (position, elements) = (position + part.len(), rest);
+            match (fold, ty.format()) {
+                (Fold::Add, Some(format)) => {
+                    let sum = self.sums.entry(value).or_insert_with(|| Sum::new(format, window));
+                    part.iter().for_each(|element| sum.add(element.low_bits()));
+                    if position.is_multiple_of(group) {
+                        *total = W::from_bits(sum.take(), ty);
+                    }
+                }
+                // Each product rounds, so the order matters.
+                (Fold::Mul, _) if !ty.is_int() => {
+                    let factors = before.into_iter().chain(part.iter().cloned());
+                    *total =
+                        factors.reduce(|a, b| fold_block(fold, ty, &[a, b])).expect("a part has elements");
+                }
+                _ => {
+                    let subtotal = fold_block(fold, ty, part);
+                    *total =
+                        before.map_or(subtotal.clone(), |before| fold_block(fold, ty, &[before, subtotal]));
+                }
+            }
         }
     }
 }
@@ -258,12 +282,7 @@ fn fold_block<W: Word>(fold: Fold, ty: Type, elements: &[W]) -> W {
     while partial.len() > 1 {
         let half = partial.len() / 2;
         let mut next = SmallVec::<[W; 16]>::from(&partial[half..]);
-        integer::apply(
-            fold.arith(),
-            ty,
-            &[(&partial[..half], ty), (&partial[half..], ty)],
-            &mut next[..half],
-        );
+        apply(fold.arith(), ty, &[(&partial[..half], ty), (&partial[half..], ty)], &mut next[..half]);
         partial = next;
     }
     partial[0].wrap(ty)

@@ -1,7 +1,11 @@
 //! The evaluator: the definition of what a design computes. The constant folder is the same code.
 
+mod fixed;
+mod float;
+mod fused;
 mod integer;
 mod machine;
+mod sum;
 mod word;
 
 use std::borrow::Cow;
@@ -10,9 +14,9 @@ use smallvec::SmallVec;
 
 pub(crate) use self::word::Word;
 use crate::plan::Plan;
-use crate::{Arith, Column, Design, Int, Interface, Type};
+use crate::{Arith, Column, Design, Int, Interface, Op, Type};
 
-/// Runs an integer design once. There is a column for each input, and one comes back for each output.
+/// Runs a design once. There is a column for each input, and one comes back for each output.
 ///
 /// A memory's column has its declared size and a scalar's has one element. Endless inputs have any one
 /// length, and are taken to go on as zeros; beside them, a scalar may have a value for each element.
@@ -22,12 +26,18 @@ pub fn evaluate(design: &Design, inputs: &[Column]) -> Vec<Column> {
     let padded_horizon = design.padded_horizon(horizon);
     let inputs = pad(interface, inputs, padded_horizon);
     let arrays = interface.inputs.iter().chain(&interface.outputs).map(|array| array.ty);
-    let types = design.graph.values().map(|value| design.graph.ty(value)).chain(arrays);
-    let mut outputs = match types.map(Type::signed_bits).max().unwrap_or(0) {
-        ..=64 => machine::run::<i64>(design, &inputs, padded_horizon),
-        65..=128 => machine::run::<i128>(design, &inputs, padded_horizon),
-        _ => machine::run::<Int>(design, &inputs, padded_horizon),
+    let working_bits = |value| match (design.graph.op(value), design.graph.ty(value)) {
+        (Op::Arith(arith), ty) => fixed::working_bits(arith, ty),
+        (Op::Reduce { fold, .. }, ty) => fixed::working_bits(fold.arith(), ty),
+        (_, ty) => ty.signed_bits(),
     };
+    let mut outputs =
+        match design.graph.values().map(working_bits).chain(arrays.map(Type::signed_bits)).max().unwrap_or(0)
+        {
+            ..=64 => machine::run::<i64>(design, &inputs, padded_horizon),
+            65..=128 => machine::run::<i128>(design, &inputs, padded_horizon),
+            _ => machine::run::<Int>(design, &inputs, padded_horizon),
+        };
     for (index, output) in outputs.iter_mut().enumerate() {
         output.resize(interface.output_elements(index, horizon) as usize, Int::ZERO);
     }
@@ -64,14 +74,30 @@ pub fn pad<'a>(interface: &Interface, inputs: &'a [Column], horizon: u64) -> Vec
     padded
 }
 
-/// The result of an operation on constants, if they and it are integers.
+/// The result of an operation on constants, unless it has no definition yet.
 pub fn fold(arith: Arith, ty: Type, operands: &[(&Int, Type)]) -> Option<Int> {
-    if !ty.is_int() || operands.iter().any(|(_, ty)| !ty.is_int()) {
+    if arith.is_elementary(ty) {
         return None;
     }
     let blocks: SmallVec<[_; 3]> =
         operands.iter().map(|&(value, ty)| (std::slice::from_ref(value), ty)).collect();
     let mut result = Int::ZERO;
-    integer::apply(arith, ty, &blocks, std::slice::from_mut(&mut result));
+    apply(arith, ty, &blocks, std::slice::from_mut(&mut result));
     Some(result)
+}
+
+/// Computes a block of results. Each operand is a block of the same size, with its type.
+fn apply<W: Word>(arith: Arith, ty: Type, operands: &[(&[W], Type)], out: &mut [W]) {
+    let source = operands[0].1;
+    match (arith, source) {
+        (Arith::Select | Arith::Bitcast, _) => integer::apply(arith, ty, operands, out),
+        (Arith::Convert(conversion), _) if !(source.is_int() && ty.is_int()) => {
+            fixed::convert(conversion, ty, operands[0], out)
+        }
+        (_, Type::Int { .. }) => integer::apply(arith, ty, operands, out),
+        (_, Type::Fixed { .. }) => fixed::apply(arith, ty, operands, out),
+        (_, Type::Float { .. }) => {
+            float::apply(arith, source.format().expect("it is a float"), operands, out)
+        }
+    }
 }

@@ -10,6 +10,10 @@ use crate::{Column, Int, Type};
 pub trait Word: Clone + Default + Ord + From<i64> {
     fn from_int(value: &Int) -> Self;
     fn to_int(&self) -> Int;
+    /// The low 128 bits.
+    fn low_bits(&self) -> u128;
+    /// The value of `ty`, which has at most 128 bits, with these low bits.
+    fn from_bits(bits: u128, ty: Type) -> Self;
     /// `None` if negative or too large.
     fn to_index(&self) -> Option<usize>;
 
@@ -46,6 +50,14 @@ macro_rules! machine_word {
             }
             fn to_int(&self) -> Int {
                 Int::from(*self)
+            }
+            #[inline]
+            fn low_bits(&self) -> u128 {
+                *self as u128
+            }
+            #[inline]
+            fn from_bits(bits: u128, ty: Type) -> Self {
+                (bits as Self).wrap(ty)
             }
             fn to_index(&self) -> Option<usize> {
                 usize::try_from(*self).ok()
@@ -113,6 +125,12 @@ impl Word for Int {
     }
     fn to_int(&self) -> Int {
         self.clone()
+    }
+    fn low_bits(&self) -> u128 {
+        self.wrap(Type::unsigned(128)).try_into().expect("it was wrapped")
+    }
+    fn from_bits(bits: u128, ty: Type) -> Self {
+        Int::from(bits).wrap(ty)
     }
     fn to_index(&self) -> Option<usize> {
         usize::try_from(self).ok()

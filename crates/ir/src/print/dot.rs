@@ -54,7 +54,7 @@ fn describe(design: &Design, value: Value) -> String {
         Op::Offset { by, .. } => format!("offset {by:+}"),
         Op::Index { stride, last } => format!("index 0 to {last}, every {stride}"),
         Op::Within { from, to } => format!("within {from} to {to}"),
-        Op::Reduce { fold, size } => format!("{} of each {size}", fold.arith().name()),
+        Op::Reduce { fold, size, .. } => format!("{} of each {size}", fold.arith().name()),
         Op::Repeat(factor) => format!("repeat {factor}"),
         Op::Tile(factor) => format!("tile {factor}"),
         Op::Table(id) => format!("table of {}", graph.table(id).len()),

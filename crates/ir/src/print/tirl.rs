@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::number::Number;
-use crate::{Arith, Array, Design, Int, Length, Op, Sources, Stream, Type, Value, ValueMap};
+use crate::{Arith, Array, Design, Int, Length, Op, Sources, Stream, Type, Value, ValueMap, Window};
 
-/// Prints a design that has not been expanded for hardware.
+/// Prints a design that has been neither fused nor expanded.
 pub fn tirl(design: &Design, sources: &dyn Sources, out: &mut dyn Write) -> io::Result<()> {
     let interface = &design.interface;
     // Our names all start with dots, more of them than any port's name does.
@@ -96,6 +96,10 @@ impl Printer<'_> {
         let graph = &self.design.graph;
         let (ty, operands, name) = (graph.ty(value), graph.operands(value), self.name(value));
         let right = match graph.op(value) {
+            // No literal is a NaN.
+            Op::Const(id) if is_nan(ty, graph.constant(id)) => {
+                format!("bitcast ui{} {:#x}", ty.bits(), ty.raw(graph.constant(id)))
+            }
             Op::Const(_) | Op::Read(_) | Op::Scalar(_) => return Ok(()),
             Op::Arith(arith) => self.arith(arith, operands),
             Op::Offset { by, .. } => {
@@ -111,9 +115,9 @@ impl Printer<'_> {
                 }
                 counter
             }
-            Op::Reduce { fold, size } => {
+            Op::Reduce { fold, size, window } => {
                 let (fold, stream) = (fold.arith().name(), self.stream(value, 0)?);
-                format!("{fold} {ty} {stream}, {name}, !tir.reduction.size !{size}")
+                format!("{fold} {ty} {stream}, {name}, !tir.reduction.size !{size}{}", range(ty, window))
             }
             Op::Repeat(factor) => format!("repeat {}, !{factor}", self.stream(value, 0)?),
             Op::Tile(factor) => format!("tile {}, !{factor}", self.stream(value, 0)?),
@@ -209,7 +213,8 @@ impl Printer<'_> {
 
     fn operand(&self, value: Value) -> String {
         let graph = &self.design.graph;
-        graph.as_constant(value).map_or_else(|| self.name(value), |bits| literal(graph.ty(value), bits))
+        let bits = graph.as_constant(value).filter(|bits| !is_nan(graph.ty(value), bits));
+        bits.map_or_else(|| self.name(value), |bits| literal(graph.ty(value), bits))
     }
 
     /// An operand of `value`, given a length if it has none.
@@ -269,8 +274,20 @@ fn addressing(stream: &Stream) -> String {
     text
 }
 
+/// The annotation that gives a sum this window.
+fn range(ty: Type, window: Window) -> String {
+    let Some(format) = ty.format().filter(|_| window != Window::ALL) else { return String::new() };
+    let [low, high] = [window.low, window.high]
+        .map(|field| literal(ty, &format.element(u128::from(field) << format.fraction)));
+    format!(", !tir.reduction.range !{low} !{high}")
+}
+
+fn is_nan(ty: Type, bits: &Int) -> bool {
+    ty.format().is_some_and(|format| format.is_nan(format.bits(bits)))
+}
+
 /// A literal that is too large for a float rounds to its infinity.
 fn literal(ty: Type, bits: &Int) -> String {
-    let infinity = if *bits < Int::ZERO { "-1e5000" } else { "1e5000" };
+    let infinity = if Type::signed(ty.bits()).wrap(bits) < Int::ZERO { "-1e5000" } else { "1e5000" };
     Number::from_bits(ty, bits).map_or(infinity.into(), |number| number.to_string())
 }

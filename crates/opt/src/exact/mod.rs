@@ -4,13 +4,14 @@
 //! those allow, and whatever they decide is folded, so an expansion is written once, with no widths,
 //! and specialises itself.
 
+mod bits;
 mod wiring;
 
 use std::ops::Deref;
 
 use smallvec::SmallVec;
 use tybec_ir::target::{Picos, Primitive, Target};
-use tybec_ir::{Arith, Builder, Building, Cond, Graph, Int, Length, Op, Range, Type, Value};
+use tybec_ir::{Arith, Builder, Building, Cond, Graph, Int, Length, Op, Range, Routine, Type, Value};
 
 use crate::log2_exact;
 
@@ -20,7 +21,8 @@ pub const EXACT: Wrap = None;
 
 pub struct Exact<'t> {
     builder: Builder,
-    pub target: &'t Target,
+    /// `None` builds for a processor.
+    pub target: Option<&'t Target>,
     facts: Vec<Facts>,
 }
 
@@ -31,8 +33,12 @@ struct Facts {
 }
 
 impl<'t> Exact<'t> {
-    pub fn new(target: &'t Target, capacity: usize) -> Self {
+    pub fn new(target: Option<&'t Target>, capacity: usize) -> Self {
         Exact { builder: Builder::with_capacity(capacity), target, facts: Vec::with_capacity(capacity) }
+    }
+
+    pub fn finish(self) -> Graph {
+        self.builder.finish()
     }
 
     pub fn range(&self, value: Value) -> &Range {
@@ -70,6 +76,22 @@ impl<'t> Exact<'t> {
         value
     }
 
+    /// `value`, which the caller knows to be above zero for every input.
+    pub fn assume_positive(&mut self, value: Value) -> Value {
+        self.assume(value, Range::new(1, self.range(value).high.clone()))
+    }
+
+    /// Whether this is for a processor, and that can take values of so many `bits` in one instruction.
+    pub fn is_native(&self, bits: u32) -> bool {
+        self.target.is_none() && bits <= Routine::WORD_BITS
+    }
+
+    /// An operation that only a processor has, whose results are within `range`.
+    pub fn native(&mut self, arith: Arith, operands: &[Value], range: Range) -> Value {
+        let ty = range.ty();
+        self.record(|builder| builder.arith(arith, ty, operands), Some(range))
+    }
+
     pub fn add(&mut self, a: Value, b: Value, into: Wrap) -> Value {
         self.binary(Arith::Add, a, b, into)
     }
@@ -95,14 +117,6 @@ impl<'t> Exact<'t> {
         self.binary(Arith::Xor, a, b, EXACT)
     }
 
-    /// The opposite of a one-bit value.
-    pub fn not(&mut self, bit: Value) -> Value {
-        match self.as_arith(bit, Arith::Not) {
-            Some(&[inner]) if self.ty(inner) == Type::BIT && self.ty(bit) == Type::BIT => inner,
-            _ => self.primitive(Arith::Not, &[bit], Some(Type::BIT)),
-        }
-    }
-
     /// `Add`, `Sub`, `And`, `Or` or `Xor`. Low bits that pass straight through become wires.
     pub fn binary(&mut self, arith: Arith, mut a: Value, mut b: Value, into: Wrap) -> Value {
         if arith.is_commutative()
@@ -120,6 +134,12 @@ impl<'t> Exact<'t> {
                 return self.wrap(low, into);
             }
             Arith::And => a_zeros.max(b_zeros),
+            Arith::Or if a == b => return self.wrap(a, into),
+            Arith::Or if self.is_covered(a, b) => return self.wrap(b, into),
+            Arith::Xor if mask == Some(1) && self.ty(a) == Type::BIT => {
+                let opposite = self.not(a);
+                return self.wrap(opposite, into);
+            }
             Arith::Sub | Arith::Xor if a == b => return self.constant(0),
             _ if mask == Some(0) => return self.wrap(a, into),
             _ if self.as_constant(b).is_some() => a_zeros.min(b_zeros),
@@ -132,6 +152,15 @@ impl<'t> Exact<'t> {
         self.above(low, zeros, into, |exact, into| {
             let (a, b) = (exact.shr(a, zeros), exact.shr(b, zeros));
             exact.binary(arith, a, b, into)
+        })
+    }
+
+    /// Whether `ones` is a constant of all ones, as wide as `value`.
+    fn is_covered(&self, value: Value, ones: Value) -> bool {
+        let covers = |bits| Type::unsigned(bits).holds(self.ty(value));
+        self.as_constant(ones).is_some_and(|ones| {
+            *ones == Int::NEG_ONE
+                || log2_exact(&(ones + Int::ONE)).is_some_and(|bits| bits > 0 && covers(bits))
         })
     }
 
@@ -159,25 +188,12 @@ impl<'t> Exact<'t> {
         self.compare(cond, a, constant)
     }
 
-    pub fn is_negative(&mut self, value: Value) -> Value {
-        match self.range(value).can_be_negative() {
-            true => self.field(value, self.bits(value) - 1, 1),
-            false => self.constant(0),
-        }
-    }
-
     /// `condition` is one bit.
     pub fn select(&mut self, condition: Value, yes: Value, no: Value, into: Wrap) -> Value {
         match self.as_arith(condition, Arith::Not) {
             Some(&[opposite]) if self.ty(opposite) == Type::BIT => self.pick(opposite, &[yes, no], into),
             _ => self.pick(condition, &[no, yes], into),
         }
-    }
-
-    /// `value`, or zero unless `condition`.
-    pub fn mask(&mut self, condition: Value, value: Value) -> Value {
-        let zero = self.constant(0);
-        self.select(condition, value, zero, EXACT)
     }
 
     /// `options[index]`, as a tree of multiplexers. The result is arbitrary for an index past the end.
@@ -245,7 +261,8 @@ impl<'t> Exact<'t> {
             let constant = self.as_constant(value).map(|constant| Range::exactly(constant.clone()));
             let range = constant.or(range).unwrap_or_else(|| Range::of(self.ty(value)));
             let before = self.operands(value).iter().map(|&operand| self.arrival(operand)).max().unwrap_or(0);
-            self.facts.push(Facts { range, arrival: before.saturating_add(delay(self, self.target, value)) });
+            let own = self.target.map_or(0, |target| delay(self, target, value));
+            self.facts.push(Facts { range, arrival: before.saturating_add(own) });
         }
         value
     }

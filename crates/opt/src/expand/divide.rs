@@ -1,7 +1,7 @@
 //! Quotients, remainders and square roots: a row for each bit, or a product if the divisor is constant.
 
 use dashu_base::{Abs, BitTest};
-use tybec_ir::{Cond, Int, Range, Type, Value};
+use tybec_ir::{Arith, Cond, Int, Range, Type, Value};
 
 use super::multiply::multiply;
 use super::{magnitude, negate_if};
@@ -48,6 +48,53 @@ pub fn remainder(exact: &mut Exact, a: Value, b: Value, into: Wrap) -> Value {
     exact.wrap(remainder, into)
 }
 
+/// `dividend / |divisor|`, negated if `negative` and rounded down. The dividend is not negative.
+pub fn floor_quotient(
+    exact: &mut Exact,
+    dividend: Value,
+    divisor: Value,
+    negative: Value,
+    into: Wrap,
+) -> Value {
+    if let Some(divisor) = exact.as_constant(divisor).map(|divisor| divisor.clone().abs().max(Int::ONE)) {
+        // Below zero, the quotient is the inverse of that of one less.
+        let is_nonzero = exact.is_nonzero(dividend);
+        let negative = exact.and(negative, is_nonzero);
+        let lowered = exact.sub(dividend, negative, Some(exact.ty(dividend)));
+        let quotient = by_constant(exact, lowered, &divisor);
+        return exact.invert_if(negative, quotient, into);
+    }
+    let (quotient, rest, _) = long_division(exact, dividend, divisor);
+    let (inverted, is_inexact) = (exact.invert_if(negative, quotient, EXACT), exact.is_nonzero(rest));
+    let carry = exact.and_not(negative, is_inexact);
+    exact.add(inverted, carry, into)
+}
+
+/// The quotient and remainder for a divisor whose top bit is set. The dividend is not negative.
+pub fn by_normalized(exact: &mut Exact, dividend: Value, divisor: Value) -> (Value, Value) {
+    let (bits, zero, one) = (exact.bits(divisor), exact.constant(0), exact.constant(1));
+    if exact.is_native(exact.bits(dividend).max(bits)) {
+        return natively(exact, dividend, divisor);
+    }
+    let rows = exact.bits(dividend).saturating_sub(bits - 1);
+    let (mut digits, mut remainder) = (Vec::new(), exact.shr(dividend, rows));
+    for row in (0..rows).rev() {
+        let next = exact.bit(dividend, row);
+        let partial = exact.concat(&[(next, 1)], remainder);
+        let (fits, rest) = subtract_if_fits(exact, partial, divisor, one, bits);
+        digits.insert(0, (fits, 1));
+        remainder = rest;
+    }
+    (exact.concat(&digits, zero), remainder)
+}
+
+/// The quotient and remainder by a processor's own division. The divisor is above zero.
+fn natively(exact: &mut Exact, dividend: Value, divisor: Value) -> (Value, Value) {
+    let (most, Range { low, high }) = (exact.range(dividend).high.clone(), exact.range(divisor).clone());
+    let quotient = exact.native(Arith::Div, &[dividend, divisor], Range::new(0, most / low.max(Int::ONE)));
+    (quotient, exact.native(Arith::Rem, &[dividend, divisor], Range::new(0, high)))
+}
+
 /// Rounds toward zero. The divisor is positive.
 fn by_constant(exact: &mut Exact, a: Value, divisor: &Int) -> Value {
     let Range { low, high } = exact.range(a).clone();
@@ -76,6 +123,12 @@ fn by_constant(exact: &mut Exact, a: Value, divisor: &Int) -> Value {
 fn long_division(exact: &mut Exact, a: Value, b: Value) -> (Value, Value, bool) {
     let (a, b) = (magnitude(exact, a), magnitude(exact, b));
     let (rows, widest) = (exact.bits(a), exact.bits(b));
+    if exact.is_native(rows.max(widest)) {
+        let by_zero = exact.is_zero(b);
+        let divisor = exact.or(b, by_zero);
+        let (quotient, remainder) = natively(exact, a, divisor);
+        return (exact.fill_if(by_zero, quotient, rows), remainder, false);
+    }
     let (mut digits, mut remainder) = (Vec::new(), exact.constant(0));
     for row in 1..=rows {
         let next = exact.field(a, rows - row, 1);
@@ -94,6 +147,11 @@ fn long_division(exact: &mut Exact, a: Value, b: Value) -> (Value, Value, bool) 
 
 /// Rounds down; a negative value has the root zero.
 pub fn square_root(exact: &mut Exact, a: Value) -> Value {
+    let ((root, _), negative) = (root_and_remainder(exact, a), exact.is_negative(a));
+    exact.clear_if(negative, root)
+}
+
+pub fn root_and_remainder(exact: &mut Exact, a: Value) -> (Value, Value) {
     let rows = exact.range(a).high.clone().max(Int::ZERO).bit_len().div_ceil(2) as u32;
     let (one, mut root) = (exact.constant(1), exact.constant(0));
     let mut remainder = root;
@@ -103,9 +161,7 @@ pub fn square_root(exact: &mut Exact, a: Value) -> Value {
         let (fits, rest) = subtract_if_fits(exact, partial, trial, one, row + 1);
         (root, remainder) = (exact.concat(&[(fits, 1)], root), rest);
     }
-    let negative = exact.is_negative(a);
-    let is_real = exact.not(negative);
-    exact.mask(is_real, root)
+    (root, remainder)
 }
 
 /// Whether `amount` is `allowed` and no more than `total`, and the low `bits` of what is then left.

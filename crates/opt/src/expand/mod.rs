@@ -1,29 +1,78 @@
 //! Leaves only what hardware has: adders, multiplexers, logic, DSP-sized products, and plain buffers.
 //!
-//! Reductions become recurrences, tiles become look-ups, and merges become multiplexers. Every value
+//! Floats become integers, reductions become recurrences, tiles become look-ups, and merges become multiplexers. Every value
 //! is narrowed to its range on the way.
 
 mod divide;
+mod fixed;
+mod float;
 mod multiply;
+mod reduce;
 mod shift;
 mod streams;
 
 use tybec_ir::target::Target;
-use tybec_ir::{Arith, Cond, Design, Range, Type, Value};
+use tybec_ir::{Arith, Cond, Design, Length, Op, Range, Routine, Type, Value};
 
+use self::float::{Floats, Mode};
 use crate::exact::{EXACT, Exact, Wrap};
 
 pub fn expand(design: &Design, target: &Target) -> Design {
-    let graph = &design.graph;
+    let (graph, mut floats) = (&design.graph, Floats::default());
     design.rewrite(
-        Exact::new(target, 4 * graph.len()),
+        Exact::new(Some(target), 4 * graph.len()),
         |exact, value| streams::feedback(exact, graph, value),
-        |exact, value, operands| Some(streams::node(exact, graph, value, operands)),
+        |exact, value, operands| Some(streams::node(exact, &mut floats, graph, value, operands)),
     )
 }
 
-fn arith(exact: &mut Exact, arith: Arith, into: Wrap, ty: Type, operands: &[Value]) -> Value {
-    let (a, b) = (operands[0], operands[operands.len().min(2) - 1]);
+/// One operation, for a processor that lacks it.
+pub fn routine(operation: Arith, ty: Type, types: &[Type]) -> Routine {
+    let mut exact = Exact::new(None, 0);
+    let parameter = |(&ty, nth): (&Type, u32)| {
+        exact.raw(|builder| builder.node(Op::Read(nth), carrier(ty), Length::ONE, &[]))
+    };
+    let operands: Vec<Value> = types.iter().zip(0..).map(parameter).collect();
+    let result = arith(&mut exact, &mut Floats::default(), operation, ty, &operands, types);
+    Routine { graph: exact.finish(), result }
+}
+
+/// The integer type that stands for `ty`. A float's bits are unsigned, so that a known sign narrows them.
+fn carrier(ty: Type) -> Type {
+    Type::int(ty.bits(), ty.is_signed() && !ty.is_float())
+}
+
+/// An operation with the result type `ty`, on operands that stand for these `types`.
+fn arith(
+    exact: &mut Exact,
+    floats: &mut Floats,
+    arith: Arith,
+    ty: Type,
+    operands: &[Value],
+    types: &[Type],
+) -> Value {
+    let (a, source) = (operands[0], types[0]);
+    match (arith, source.format(), ty.format()) {
+        (Arith::Select | Arith::Bitcast, ..) => integer(exact, arith, carrier(ty), operands),
+        (Arith::Convert(conversion), None, None) => fixed::convert(exact, conversion, a, source.places(), ty),
+        (Arith::Convert(_), None, Some(to)) => {
+            floats.keep(float::convert::from_whole(exact, a, source.places(), to))
+        }
+        (Arith::Convert(conversion), Some(from), to) => {
+            let parts = floats.parts(exact, Mode::ieee(from), a);
+            match to {
+                Some(to) => floats.keep(float::convert::between(exact, parts, to)),
+                None => float::convert::to_whole(exact, parts, ty, conversion.nearest),
+            }
+        }
+        (_, Some(format), _) => floats.arith(exact, arith, format, operands),
+        _ if ty.is_int() => integer(exact, arith, ty, operands),
+        _ => fixed::arith(exact, arith, ty, operands, types[types.len() - 1]),
+    }
+}
+
+fn integer(exact: &mut Exact, arith: Arith, ty: Type, operands: &[Value]) -> Value {
+    let (a, b, into) = (operands[0], operands[operands.len().min(2) - 1], Some(ty));
     match arith {
         Arith::Add | Arith::Sub | Arith::And | Arith::Or | Arith::Xor => exact.binary(arith, a, b, into),
         Arith::Mul => multiply::multiply(exact, a, b, into),
@@ -55,10 +104,16 @@ fn arith(exact: &mut Exact, arith: Arith, into: Wrap, ty: Type, operands: &[Valu
             let condition = exact.compare_with(Cond::Ne, a, 0);
             exact.select(condition, b, operands[2], into)
         }
-        Arith::Convert(conversion) if conversion.saturate => saturate(exact, a, ty),
-        Arith::Convert(_) | Arith::Bitcast => exact.wrap(a, into),
+        Arith::Bitcast => exact.wrap(a, into),
         Arith::Slice(_) | Arith::Concat | Arith::Pick => unreachable!("only expansion makes it"),
-        Arith::Rsqrt | Arith::Sin | Arith::Cos | Arith::Exp | Arith::Log => {
+        Arith::Rsqrt
+        | Arith::Sin
+        | Arith::Cos
+        | Arith::Exp
+        | Arith::Log
+        | Arith::Convert(_)
+        | Arith::Flushed(_)
+        | Arith::Fused(_) => {
             unreachable!("it is not an integer operation")
         }
     }
@@ -96,7 +151,6 @@ fn magnitude(exact: &mut Exact, value: Value) -> Value {
 
 /// Inverts and increments, which is smaller than choosing between a value and its negation.
 fn negate_if(exact: &mut Exact, condition: Value, value: Value, into: Wrap) -> Value {
-    let fill = exact.wrap(condition, Some(Type::signed(1)));
-    let inverted = exact.binary(Arith::Xor, value, fill, EXACT);
+    let inverted = exact.invert_if(condition, value, EXACT);
     exact.add(inverted, condition, into)
 }

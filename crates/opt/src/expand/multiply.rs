@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use dashu_base::{BitTest, UnsignedAbs};
-use tybec_ir::{Arith, Cond, Int, Type, Value};
+use tybec_ir::target::DspShape;
+use tybec_ir::{Arith, Cond, Int, Routine, Type, Value};
 
 use crate::exact::{EXACT, Exact, Wrap};
 
@@ -13,6 +14,9 @@ const ADDERS_PER_DSP: usize = 2;
 /// Synthesis builds a product from logic if an operand or the result is no wider than this.
 const LOGIC_OPERAND_BITS: u32 = 2;
 const LOGIC_RESULT_BITS: u32 = 8;
+
+const PROCESSOR: DspShape =
+    DspShape { long_bits: Routine::WORD_BITS / 2, short_bits: Routine::WORD_BITS / 2, signed_only: false };
 
 /// `value * 2^shift`, to be added or subtracted.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,6 +62,9 @@ fn terms(exact: &mut Exact, a: Value, b: Value, into: Wrap) -> Vec<Term> {
     let size = |value| (exact.as_constant(value).is_none(), exact.bits(value));
     let (a, b) = if size(a) < size(b) { (b, a) } else { (a, b) };
     let bits = into.map_or(u32::MAX, Type::bits).min(exact.bits(a) + exact.bits(b));
+    if exact.is_native(bits) {
+        return vec![Term { shift: 0, value: exact.primitive(Arith::Mul, &[a, b], into), negative: false }];
+    }
     let tiles = tiling(exact, a, b, bits);
     let is_small = exact.bits(a).min(exact.bits(b)) <= LOGIC_OPERAND_BITS || bits <= LOGIC_RESULT_BITS;
     if let Some(constant) = exact.as_constant(b) {
@@ -90,7 +97,7 @@ fn terms(exact: &mut Exact, a: Value, b: Value, into: Wrap) -> Vec<Term> {
 
 /// The fewest pairs of limbs, each pair fitting a DSP block, that give the low `bits` of the product.
 fn tiling(exact: &Exact, a: Value, b: Value, bits: u32) -> Vec<(Limb, Limb)> {
-    let dsp = exact.target.dsp;
+    let dsp = exact.target.map_or(PROCESSOR, |target| target.dsp);
     // A block's operands are both signed or both not.
     let is_signed = dsp.signed_only || exact.ty(a).is_signed() || exact.ty(b).is_signed();
     let limbs = |value: Value, port: u32| {
@@ -123,13 +130,23 @@ fn signed_digits(constant: &Int) -> Vec<(u32, bool)> {
 /// Adds the terms as a tree, the earliest first.
 fn sum(exact: &mut Exact, mut terms: Vec<Term>, into: Wrap) -> Value {
     terms.sort_unstable();
-    let mut pending = BinaryHeap::new();
+    let mut rows: Vec<Term> = Vec::new();
     for pair in terms.chunk_by(PartialEq::eq).flat_map(|equal| equal.chunks(2)) {
         let Term { shift, value, negative } = pair[0];
         let shift = shift + pair.len() as u32 - 1;
         let value = exact.shl(value, shift, into);
-        pending.push(Reverse((exact.arrival(value), Reverse(shift), value, negative)));
+        // Terms that do not overlap add up with no adder.
+        let ends_below = |row: &&mut Term| {
+            row.negative == negative && !exact.ty(row.value).is_signed() && exact.bits(row.value) <= shift
+        };
+        match rows.iter_mut().find(ends_below) {
+            Some(row) => row.value = exact.add(row.value, value, into),
+            None => rows.push(Term { shift, value, negative }),
+        }
     }
+    let entry =
+        |Term { shift, value, negative }| Reverse((exact.arrival(value), Reverse(shift), value, negative));
+    let mut pending: BinaryHeap<_> = rows.into_iter().map(entry).collect();
     loop {
         let Some(Reverse((_, a_shift, a, a_negative))) = pending.pop() else { return exact.constant(0) };
         let Some(Reverse((_, b_shift, b, b_negative))) = pending.pop() else {

@@ -1,6 +1,6 @@
 //! Shifts by a variable count: a four-way multiplexer for each two bits of it.
 
-use tybec_ir::{Cond, Type, Value, bits_for};
+use tybec_ir::{Arith, Cond, Int, Range, Type, Value, bits_for};
 
 use crate::exact::{EXACT, Exact, Wrap};
 
@@ -22,6 +22,46 @@ pub fn right(exact: &mut Exact, value: Value, count: Value, into: Wrap) -> Value
     });
     let fill = exact.shr(value, exact.bits(value));
     exact.select(in_range, shifted, fill, into)
+}
+
+/// `value` moved right, or zero if it `is_absent`; and whether a set bit fell off. A negative count is arbitrary.
+///
+/// Short steps come first, so that the last is narrow enough to share its LUTs with what follows.
+pub fn align(exact: &mut Exact, value: Value, count: Value, is_absent: Value) -> (Value, Value) {
+    let (bits, is_signed) = (exact.bits(value), exact.ty(value).is_signed());
+    // A count of all ones shifts everything out, which takes less than a mask.
+    let count_bits = bits_for((bits - u32::from(is_signed)).into());
+    let is_far = exact.has_bits(
+        count,
+        count_bits,
+        exact.bits(count).saturating_sub(count_bits + u32::from(exact.ty(count).is_signed())),
+    );
+    let (is_far, low) =
+        (if is_signed { is_far } else { exact.or(is_far, is_absent) }, exact.field(count, 0, count_bits));
+    let (count, mut shifted, mut lost) = (exact.fill_if(is_far, low, count_bits), value, exact.constant(0));
+    if exact.is_native(bits.max((1 << count_bits) - 1)) {
+        let range = exact.range(value).union(&Range::exactly(Int::ZERO));
+        shifted = exact.native(Arith::Shr, &[value, count], range.clone());
+        let restored = exact.native(Arith::Shl, &[shifted, count], Range::of(range.ty()));
+        lost = exact.compare(Cond::Ne, restored, value);
+    } else {
+        for position in (0..count_bits).step_by(2) {
+            for position in position..count_bits.min(position + 2) {
+                // The bits that the first half of this step leaves at the bottom.
+                let (distance, moves) = (1 << position, exact.bit(count, position));
+                let (near, far) =
+                    (exact.has_bits(shifted, 0, distance), exact.has_bits(shifted, distance, distance / 2));
+                let has_moved =
+                    if position % 2 == 1 { exact.bit(count, position - 1) } else { exact.constant(0) };
+                let reached = exact.and(has_moved, far);
+                let falling = exact.or(near, reached);
+                let fallen = exact.and(moves, falling);
+                lost = exact.or(lost, fallen);
+            }
+            shifted = step(exact, count, position, |exact, distance| exact.shr(shifted, distance));
+        }
+    }
+    (if is_signed { exact.clear_if(is_absent, shifted) } else { shifted }, lost)
 }
 
 /// The low bits of a count for a value of so many `bits`, whether they are all of it, and the steps.

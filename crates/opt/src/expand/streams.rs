@@ -3,29 +3,43 @@
 //! Afterward an offset's edges and a look-up's out-of-range elements are all masked in the open, so that
 //! the buffers which the scheduler makes of them may hold anything there.
 
-use tybec_ir::{Building, Cond, Edge, Fold, Graph, Int, Length, Op, Range, Type, Value, bits_for};
+use smallvec::SmallVec;
+use tybec_ir::{Cond, Edge, Graph, Int, Length, Op, Range, Value, bits_for};
 
-use super::arith;
+use super::float::Floats;
+use super::reduce::{Groups, reduce};
+use super::{arith, carrier};
 use crate::exact::{EXACT, Exact};
 
-pub fn node(exact: &mut Exact, old: &Graph, value: Value, operands: &[Value]) -> Value {
+pub fn node(exact: &mut Exact, floats: &mut Floats, old: &Graph, value: Value, operands: &[Value]) -> Value {
     let (op, ty, length) = (old.op(value), old.ty(value), old.length(value));
-    let mut source = |position: usize| exact.wrap(operands[position], Some(ty));
+    let mut source = |position: usize| exact.wrap(operands[position], Some(carrier(ty)));
     match op {
-        Op::Const(id) => exact.constant(old.constant(id).clone()),
+        Op::Const(id) => exact.constant(carrier(ty).wrap(old.constant(id))),
         Op::Read(_) | Op::Scalar(_) | Op::Within { .. } => {
-            exact.raw(|builder| builder.copy(old, value, ty, &[]))
+            let input = exact.raw(|builder| builder.copy(old, value, ty.as_int(), &[]));
+            exact.wrap(input, Some(carrier(ty)))
         }
-        Op::Arith(operation) => arith(exact, operation, Some(ty), ty, operands),
+        Op::Arith(operation) => {
+            let types: SmallVec<[_; 3]> =
+                old.operands(value).iter().map(|&operand| old.ty(operand)).collect();
+            arith(exact, floats, operation, ty, operands, &types)
+        }
         Op::Index { stride, last } => index(exact, stride, last, length),
         Op::Offset { by, .. } => {
             let source = source(0);
             let moved = offset(exact, source, by, length);
             zero_past_ends(exact, moved, by, length)
         }
-        Op::Reduce { fold, size } => {
+        Op::Reduce { fold, size, window } => {
             let source = source(0);
-            reduce(exact, fold, ty, source, size, length)
+            let groups = Groups { size, count: length };
+            let totals = reduce(exact, floats, groups, (fold, window), ty, source);
+            if size == 1 {
+                totals
+            } else {
+                carry(exact, Op::Split { lanes: size, lane: size - 1 }, length, totals, None)
+            }
         }
         Op::Repeat(1) | Op::Tile(1) | Op::Split { lanes: 1, .. } => source(0),
         Op::Repeat(_) | Op::Split { .. } => {
@@ -45,7 +59,8 @@ pub fn node(exact: &mut Exact, old: &Graph, value: Value, operands: &[Value]) ->
         }
         Op::Table(id) => guarded(exact, operands[0], old.table(id).len() as u32, |exact, position| {
             let reachable = usize::try_from(&exact.range(position).high).map_or(usize::MAX, |high| high + 1);
-            let entries = &old.table(id)[..reachable.min(old.table(id).len())];
+            let entries: Vec<Int> =
+                old.table(id).iter().take(reachable).map(|entry| carrier(ty).wrap(entry)).collect();
             let range = Range::around(entries.iter().cloned().chain([Int::ZERO]));
             let entry = exact.raw(|builder| builder.lookup_constant(range.ty(), entries.into(), position));
             exact.assume(entry, range)
@@ -64,21 +79,22 @@ pub fn node(exact: &mut Exact, old: &Graph, value: Value, operands: &[Value]) ->
 /// The new node for an offset that closes a recurrence, and what its users read.
 pub fn feedback(exact: &mut Exact, old: &Graph, value: Value) -> (Value, Value) {
     let Op::Offset { by, .. } = old.op(value) else { unreachable!("only an offset closes a recurrence") };
-    let feedback = exact.raw(|builder| builder.feedback(old.ty(value), old.length(value), by, Edge::Unused));
+    let feedback =
+        exact.raw(|builder| builder.feedback(carrier(old.ty(value)), old.length(value), by, Edge::Unused));
     (feedback, zero_past_ends(exact, feedback, by, old.length(value)))
 }
 
-fn index(exact: &mut Exact, stride: u32, last: u32, length: Length) -> Value {
+pub fn index(exact: &mut Exact, stride: u32, last: u32, length: Length) -> Value {
     exact.stream(Op::Index { stride, last }, length, &[], Range::new(0, last))
 }
 
-fn within(exact: &mut Exact, from: u32, to: u32, length: Length) -> Value {
+pub fn within(exact: &mut Exact, from: u32, to: u32, length: Length) -> Value {
     let end = length.count().unwrap_or(u32::MAX);
     let (is_all, is_none) = (from == 0 && to >= end, from >= to.min(end));
     exact.stream(Op::Within { from, to }, length, &[], Range::new(is_all, !is_none))
 }
 
-fn offset(exact: &mut Exact, source: Value, by: i32, length: Length) -> Value {
+pub fn offset(exact: &mut Exact, source: Value, by: i32, length: Length) -> Value {
     if by == 0 { source } else { carry(exact, Op::Offset { by, edge: Edge::Unused }, length, source, None) }
 }
 
@@ -117,67 +133,4 @@ fn guarded(
         (exact.compare_with(Cond::Eq, excess, 0), exact.compare_with(Cond::Lt, position, size));
     let (is_inside, entry) = (exact.and(is_near, is_below), read(exact, position));
     exact.mask(is_inside, entry)
-}
-
-/// A running total that restarts with each group, of which the last is kept.
-///
-/// If one step takes several cycles, the loop carries that many interleaved totals instead, and each
-/// element is first combined with its predecessors by doubling, so an element still enters every cycle.
-fn reduce(exact: &mut Exact, fold: Fold, ty: Type, source: Value, size: u32, groups: Length) -> Value {
-    let length = groups.times(size).expect("that is the operand's length");
-    let Range { low, high } = exact.range(source).clone();
-    let (total_ty, identity) = match fold {
-        Fold::Add => {
-            let sums = Range::around([low * size, high * size, Int::ZERO]).ty();
-            (if ty.holds(sums) { sums } else { ty }, Int::ZERO)
-        }
-        Fold::Mul => (ty, Int::ONE),
-        Fold::Min => (exact.ty(source), high),
-        Fold::Max => (exact.ty(source), low),
-        Fold::And | Fold::Or | Fold::Xor => (exact.ty(source), fold.identity(exact.ty(source))),
-    };
-    let identity = exact.constant(identity);
-    let extend = |exact: &mut Exact, total: Value, earlier: Value, distance: u32| {
-        let is_in_group = if groups == Length::ONE {
-            within(exact, distance, u32::MAX, length)
-        } else {
-            let (phase, distance) = (index(exact, 1, size - 1, length), exact.constant(distance));
-            exact.compare(Cond::Le, distance, phase)
-        };
-        let earlier = exact.select(is_in_group, earlier, identity, EXACT);
-        arith(exact, fold.arith(), Some(total_ty), total_ty, &[total, earlier])
-    };
-    let (mut total, mut distance, ways) = (source, 1, cycles_per_step(exact, fold, total_ty));
-    while distance < ways.min(size) {
-        let earlier = offset(exact, total, -(distance as i32), length);
-        total = extend(exact, total, earlier, distance);
-        distance *= 2;
-    }
-    if distance < size {
-        let earlier =
-            exact.raw(|builder| builder.feedback(total_ty, length, -(distance as i32), Edge::Unused));
-        total = extend(exact, total, earlier, distance);
-        exact.builder().close(earlier, total);
-    }
-    if size == 1 {
-        total
-    } else {
-        carry(exact, Op::Split { lanes: size, lane: size - 1 }, groups, total, None)
-    }
-}
-
-/// A safe estimate, from a trial build: stages are never packed full.
-fn cycles_per_step(exact: &Exact, fold: Fold, ty: Type) -> u32 {
-    const MOST: u32 = 64;
-    let mut trial = Exact::new(exact.target, 0);
-    let [restart, element, total] = [(0, Type::BIT), (1, ty), (2, ty)]
-        .map(|(port, ty)| trial.raw(|builder| builder.node(Op::Read(port), ty, Length::ONE, &[])));
-    let earlier = trial.mask(restart, total);
-    let next = arith(&mut trial, fold.arith(), Some(ty), ty, &[element, earlier]);
-    let (delay, budget) = (trial.arrival(next), exact.target.budget().max(1));
-    if delay <= budget {
-        1
-    } else {
-        (2 * delay + exact.target.memory.distributed_read).div_ceil(budget).min(MOST)
-    }
 }

@@ -31,6 +31,7 @@ pub fn emit(project: &Project, forms: &[Form]) -> Result<Vec<PathBuf>> {
         written.extend(project.write_c(&folder()?)?);
     }
     if forms.contains(&Form::Tirl) {
+        let design = project.build.printable(compiler)?;
         written.push(folder()?.write(&format!("{top}.tirl"), |out| print::tirl(design, &locator(), out))?);
     }
     if forms.contains(&Form::Dot) {

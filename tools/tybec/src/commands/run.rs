@@ -1,9 +1,10 @@
 //! `tybec run`.
 
-use tybec_driver::ir::eval;
+use tybec_driver::frontend::Code;
+use tybec_driver::ir::{Array, eval};
 
 use crate::arguments::{Data, DataFormat, Engine};
-use crate::failure::{Result, print, say};
+use crate::failure::{Failure, Result, print, say};
 use crate::files::Folder;
 use crate::outside::native;
 use crate::outside::simulation::{self, Stimulus};
@@ -12,6 +13,13 @@ use crate::{Project, data};
 pub fn run(mut project: Project, arguments: &Data, engine: Engine, format: DataFormat) -> Result<()> {
     let (compiler, design) = (project.compiler, project.build.runnable(project.compiler)?);
     data::require_room(design, 0)?;
+    let arrays = &design.interface.outputs;
+    if let Some(Array { name, ty, .. }) =
+        arrays.iter().find(|array| format == DataFormat::Npy && !data::npy::holds(array.ty))
+    {
+        let message = format!("`{name}` is `{ty}`, and no NumPy type holds all of that");
+        return Err(Failure::new(Code::Option, message, "leave out `--out-format npy`: text is exact"));
+    }
     let inputs =
         compiler.timed("read data", || data::read(&mut project, &design.interface, &arguments.inputs))?;
     data::require_room(design, eval::horizon(&design.interface, &inputs))?;
@@ -25,7 +33,6 @@ pub fn run(mut project: Project, arguments: &Data, engine: Engine, format: DataF
             simulation::record(&project, &Stimulus::unchecked(design, inputs), &arguments.simulator)
         }
     })?;
-    let arrays = &design.interface.outputs;
     if project.directory.is_none() {
         return print(|out| data::table::write(arrays, &outputs, out));
     }

@@ -1,7 +1,7 @@
 //! Seeded data for test benches.
 
 use fastrand::Rng;
-use tybec_driver::ir::{Column, Int, Interface, Type};
+use tybec_driver::ir::{Column, Finite, Format, Int, Interface, Type};
 
 /// Two sets of a column for each input: one that is full of edge cases, and one of ordinary values.
 pub fn data_sets(interface: &Interface, horizon: u64, seed: u32) -> Vec<Vec<Column>> {
@@ -27,7 +27,20 @@ pub fn data_sets(interface: &Interface, horizon: u64, seed: u32) -> Vec<Vec<Colu
 }
 
 fn element(rng: &mut Rng, ty: Type, edges_in_four: u8) -> Int {
+    if let Some(format) = ty.format() {
+        return format.element(if edges_in_four == 0 {
+            ordinary_float(rng, format)
+        } else {
+            edgy_float(rng, format)
+        });
+    }
     let bits = ty.bits();
+    if edges_in_four == 0 && !ty.is_int() {
+        // Below one, or a quarter of the range if that is less, so that few results wrap.
+        let kept = ty.places().min(ty.signed_bits().saturating_sub(3)).clamp(1, 127);
+        let magnitude = Int::from(rng.u128(..) >> (128 - kept));
+        return ty.wrap(&if ty.is_signed() && rng.bool() { !magnitude } else { magnitude });
+    }
     let raw = if rng.u8(..4) < edges_in_four {
         let centre =
             [0, 0, 1 << (bits - 1), 1 << (bits - 1), bits.into(), 1u128 << rng.u32(..bits)][rng.usize(..6)];
@@ -39,4 +52,37 @@ fn element(rng: &mut Rng, ty: Type, edges_in_four: u8) -> Int {
         if ty.is_signed() && rng.bool() { !magnitude } else { magnitude }
     };
     ty.wrap(&Int::from(raw as i128))
+}
+
+/// Between a quarter and four, of either sign.
+fn ordinary_float(rng: &mut Rng, format: Format) -> u128 {
+    let exponent = rng.i32(-2..2).min(format.bias() - 1) - 127;
+    format.round(Finite { negative: rng.bool(), significand: rng.u128(..) | 1 << 127, exponent })
+}
+
+/// Near zero, one, the subnormals or the infinities, often with the long runs of bits that make ties and carries.
+pub fn edgy_float(rng: &mut Rng, format: Format) -> u128 {
+    let (top, reach) = (format.special_field() as i32, format.precision() as i32 + 3);
+    let field = match rng.u8(..16) {
+        0 => 0,
+        1 => top - rng.i32(0..=1),
+        2 => rng.i32(0..reach),
+        3 => format.bias() + [-1, 1][rng.usize(..2)] * (format.bias() / 2 + rng.i32(-2..reach / 2)),
+        4 => rng.i32(0..top),
+        5..=8 => format.bias() + rng.i32(-reach..=reach),
+        _ => format.bias() + rng.i32(-1..=1),
+    };
+    let run = |rng: &mut Rng| (1u128 << rng.u32(..=format.fraction)) - 1;
+    let fraction = match rng.u8(..8) {
+        0 => 0,
+        1 => run(rng),
+        2 => !run(rng),
+        3 => run(rng) ^ run(rng) ^ run(rng),
+        4 => rng.u128(..) & !run(rng),
+        5 => rng.u128(..) & run(rng),
+        _ => rng.u128(..),
+    };
+    format.sign(rng.bool())
+        | (field.clamp(0, top) as u128) << format.fraction
+        | fraction & ((1 << format.fraction) - 1)
 }

@@ -1,5 +1,6 @@
 //! The data that `--in` names.
 
+pub mod element;
 pub mod generate;
 pub mod npy;
 pub mod table;
@@ -7,10 +8,10 @@ pub mod table;
 use std::path::Path;
 
 use tybec_driver::frontend::{Code, nearest};
-use tybec_driver::ir::number::{Number, Rounded};
-use tybec_driver::ir::{Array, Column, Design, Int, Interface, Range, Type, eval};
+use tybec_driver::ir::{Array, Column, Design, Interface, eval};
 use tybec_report::grouped;
 
+use self::element::{Reader, is_number};
 use crate::Project;
 use crate::failure::{Failure, Result};
 
@@ -94,8 +95,10 @@ fn read_argument(
         return Err(Failure::new(Code::Data, format!("the design has no input `{name}`"), remedy));
     };
     let input = &inputs[index];
-    if Number::parse(value).is_ok() || (input.size.is_none() && !Path::new(value).exists()) {
-        let element = Reader::new(input.ty).element(value).map_err(|(message, remedy)| {
+    if (is_number(value) && (value.contains(|c: char| c.is_ascii_digit()) || !Path::new(value).exists()))
+        || (input.size.is_none() && !Path::new(value).exists())
+    {
+        let element = Reader::new(input.ty).text(value).map_err(|(message, remedy)| {
             Failure::new(Code::Data, format!("in `--in {argument}`, {message}"), remedy)
         })?;
         return Ok(vec![(
@@ -166,52 +169,4 @@ fn sized(interface: &Interface, index: usize, given: Option<Given>, horizon: usi
         ));
     }
     Ok(column)
-}
-
-/// Turns text into elements of one type.
-struct Reader {
-    ty: Type,
-    range: Range,
-}
-
-/// What is wrong with a value, and the remedy.
-type Fault = (String, String);
-
-impl Reader {
-    fn new(ty: Type) -> Reader {
-        Reader { ty, range: Range::of(ty) }
-    }
-
-    fn element(&self, text: &str) -> std::result::Result<Int, Fault> {
-        if let Ok(whole) = text.parse::<i64>() {
-            return self.checked(whole.into());
-        }
-        let shown: String = text.chars().take(40).collect();
-        let Ok(number) = Number::parse(&text.replace('\u{2212}', "-")) else {
-            let remedy = if text.contains(',') {
-                "a comma could mark thousands or decimals; write the number without one"
-            } else {
-                "write it like `-12`, `0x1f` or `1e3`"
-            };
-            return Err((format!("`{shown}` is not a number"), remedy.into()));
-        };
-        match (number.round(self.ty), number.whole()) {
-            (Rounded::InRange(element), _) => Ok(element),
-            (_, Some(whole)) => self.checked(whole.clone()),
-            _ => Err((
-                format!("`{shown}` is not whole, as `{}` needs", self.ty),
-                "round the data first".into(),
-            )),
-        }
-    }
-
-    fn checked(&self, whole: Int) -> std::result::Result<Int, Fault> {
-        if self.range.contains(&whole) {
-            return Ok(whole);
-        }
-        Err((
-            format!("{:.60} does not fit `{}`", whole.to_string(), self.ty),
-            format!("its values are {} to {}", self.range.low, self.range.high),
-        ))
-    }
 }

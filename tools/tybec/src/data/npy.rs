@@ -3,11 +3,12 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use npyz::half::f16;
 use npyz::{DType, NpyFile, Order, TypeChar, WriterBuilder};
 use tybec_driver::frontend::Code;
-use tybec_driver::ir::{Column, Int, Type};
+use tybec_driver::ir::{Column, Format, Int, Type};
 
-use super::{Fault, Reader};
+use super::element::{Fault, Reader, to_f64};
 use crate::failure::{Failure, Result};
 use crate::files::cannot_read;
 
@@ -30,7 +31,7 @@ pub fn read(path: &str, ty: Type) -> Result<Column> {
     if file.len() > bytes.len() as u64 {
         return Err(damaged(&"it is cut short"));
     }
-    let is_paired = ty.bits() > 64 && shape.len() > 1 && shape.last() == Some(&2);
+    let is_paired = ty.is_int() && ty.bits() > 64 && shape.len() > 1 && shape.last() == Some(&2);
     let mut column = Column::zeros(ty, 0);
     let mut push = |element: std::result::Result<Int, Fault>| {
         let fault = |(message, remedy)| {
@@ -45,12 +46,24 @@ pub fn read(path: &str, ty: Type) -> Result<Column> {
             stored.chunks_exact($size).map($convert).try_for_each(&mut push)?
         }};
         (whole $stored:ty) => {
-            convert!($stored, 1, |whole| reader.checked(whole[0].into()))
+            convert!($stored, 1, |whole| reader.whole(whole[0].into()))
         };
     }
+    // The same format keeps all its bits, a NaN's too.
+    macro_rules! as_it_is {
+        ($stored:ty) => {{
+            let stored =
+                in_c_order(file.into_vec::<$stored>().map_err(|error| damaged(&error))?, &shape, order);
+            return Ok(Column::Narrow(stored.iter().map(|real| real.to_bits() as i64).collect()));
+        }};
+    }
     match (element.type_char(), element.size_field()) {
+        (TypeChar::Float, 2) if ty == Format::BINARY16.ty() => as_it_is!(f16),
+        (TypeChar::Float, 4) if ty == Format::BINARY32.ty() => as_it_is!(f32),
+        (TypeChar::Float, 8) if ty == Format::BINARY64.ty() => as_it_is!(f64),
+        (TypeChar::Float, 2) => convert!(f16, 1, |real| reader.real(real[0].into())),
         (TypeChar::Uint, 8) if is_paired => convert!(u64, 2, |pair| {
-            reader.checked(
+            reader.whole(
                 Type::int(128, ty.is_signed())
                     .wrap(&(u128::from(pair[1]) << 64 | u128::from(pair[0])).into()),
             )
@@ -71,7 +84,18 @@ pub fn read(path: &str, ty: Type) -> Result<Column> {
     Ok(column)
 }
 
+/// Whether an array can hold every value of `ty`. Floats that NumPy lacks, and fixed point, go into binary64.
+pub fn holds(ty: Type) -> bool {
+    let widest = Format::BINARY64;
+    let fits = |format: Format| format.exponent <= widest.exponent && format.fraction <= widest.fraction;
+    ty.format().map_or(ty.is_int() || ty.signed_bits() - 1 <= widest.precision(), fits)
+}
+
 pub fn write(ty: Type, column: &Column, out: &mut dyn Write) -> io::Result<()> {
+    if !ty.is_int() && ![Format::BINARY16, Format::BINARY32, Format::BINARY64].map(Format::ty).contains(&ty) {
+        let reals = column.iter().map(|element| to_f64(ty, &element).to_bits() as i64);
+        return write(Format::BINARY64.ty(), &Column::Narrow(reals.collect()), out);
+    }
     let (count, bytes) = (column.len() as u64, column.to_bytes(ty));
     macro_rules! write_as {
         ($stored:ty, $shape:expr) => {{
@@ -82,6 +106,9 @@ pub fn write(ty: Type, column: &Column, out: &mut dyn Write) -> io::Result<()> {
         }};
     }
     match (ty.storage_bits(), ty.is_signed()) {
+        (16, _) if ty.is_float() => write_as!(f16, [count]),
+        (32, _) if ty.is_float() => write_as!(f32, [count]),
+        (64, _) if ty.is_float() => write_as!(f64, [count]),
         (8, true) => write_as!(i8, [count]),
         (16, true) => write_as!(i16, [count]),
         (32, true) => write_as!(i32, [count]),
@@ -105,14 +132,4 @@ fn in_c_order<T: Copy>(stored: Vec<T>, shape: &[u64], order: Order) -> Vec<T> {
         position
     };
     (0..stored.len()).map(|index| stored[position(index)]).collect()
-}
-
-impl Reader {
-    fn real(&self, real: f64) -> std::result::Result<Int, Fault> {
-        match real as i64 {
-            whole if whole as f64 == real && whole != i64::MAX => self.checked(whole.into()),
-            _ if real.fract() == 0.0 => self.element(&format!("{real:.0}")),
-            _ => self.element(&real.to_string()),
-        }
-    }
 }

@@ -6,10 +6,10 @@ use std::path::Path;
 use csv::StringRecord;
 use tybec_driver::Compiler;
 use tybec_driver::frontend::{Code, Diagnostic, Place, SourceFile};
-use tybec_driver::ir::number::Number;
 use tybec_driver::ir::{Array, Column};
 
-use super::{Fault, Reader, find, listing};
+use super::element::{self, Fault, Reader, is_number};
+use super::{find, listing};
 use crate::failure::{Failure, Result};
 use crate::files;
 
@@ -72,11 +72,13 @@ pub fn write(arrays: &[Array], columns: &[Column], out: &mut dyn Write) -> io::R
     writeln!(out, "{}", arrays.iter().map(|array| &array.name[..]).collect::<Vec<_>>().join(","))?;
     let mut line = Vec::new();
     for row in 0..columns.iter().map(Column::len).max().unwrap_or(0) {
-        for column in columns {
+        for (array, column) in arrays.iter().zip(columns) {
             match column {
                 _ if row >= column.len() => {}
-                Column::Narrow(elements) => line.extend(itoa::Buffer::new().format(elements[row]).bytes()),
-                Column::Wide(elements) => write!(line, "{}", elements[row])?,
+                Column::Narrow(elements) if array.ty.is_int() => {
+                    line.extend(itoa::Buffer::new().format(elements[row]).bytes())
+                }
+                _ => element::write(array.ty, &column.get(row), &mut line),
             }
             line.push(b',');
         }
@@ -166,7 +168,7 @@ impl<'a> Text<'a> {
                         );
                         return Err(self.error(gap, "", (message, "fill the gap".into())));
                     }
-                    _ => column.push(reader.element(cell).map_err(|(message, remedy)| {
+                    _ => column.push(reader.text(cell).map_err(|(message, remedy)| {
                         self.error(
                             rows.start(),
                             cell,
@@ -217,7 +219,7 @@ impl<'a> Text<'a> {
                 return Err(self.error(rows.start(), "", (message, remedy)));
             }
             for cell in cells() {
-                column.push(reader.element(cell).map_err(|fault| self.error(rows.start(), cell, fault))?);
+                column.push(reader.text(cell).map_err(|fault| self.error(rows.start(), cell, fault))?);
             }
         }
         Ok(column)
@@ -266,7 +268,8 @@ impl Rows<'_> {
     }
 
     fn is_numeric(&self) -> bool {
-        self.cells().all(|cell| cell.is_empty() || Number::parse(cell).is_ok())
+        self.cells()
+            .all(|cell| cell.is_empty() || (is_number(cell) && cell.contains(|c: char| c.is_ascii_digit())))
     }
 
     fn start(&self) -> usize {

@@ -174,7 +174,7 @@ fn a_float_design_is_checked_but_not_built() {
             4,
             &[("x", "float32")],
             &[("y", "float32")],
-            "float32 %t = mul float32 %x, 0.1  float32 %y = add float32 %t, -0.0",
+            "float32 %t = mul float32 %x, 0.1  float32 %u = sin float32 %t  float32 %y = add float32 %u, -0.0",
         ),
     );
     scratch.run("tybec --emit tirl").success();

@@ -5,6 +5,8 @@ mod data;
 mod designs;
 mod diagnostics;
 mod examples;
+mod fixed;
+mod floats;
 mod hardware;
 mod incremental;
 mod limits;

@@ -27,11 +27,9 @@ fn with_results() -> Vec<(Scratch, PathBuf)> {
             .unwrap()
             .map(move |entry| (folder, entry.unwrap().path()))
     });
-    let all = folders.map(|(folder, results)| (copy(folder, stem(&results)), results));
-    let integer: Vec<_> =
-        all.filter(|(scratch, _)| !scratch.run("tybec").success().contains("float")).collect();
-    assert_eq!(integer.len(), 10);
-    integer
+    let all: Vec<_> = folders.map(|(folder, results)| (copy(folder, stem(&results)), results)).collect();
+    assert_eq!(all.len(), 17);
+    all
 }
 
 #[test]
@@ -56,12 +54,12 @@ fn each_file_gets_its_verdict() {
         }
     }
     copy("tirl", "branch_missing_callee").run("tybec -D MINIMAL4TEST").success();
-    assert!(copy("paper", "sor_point").run("tybec --cost").fault().contains("not supported yet"));
+    assert!(copy("tirl", "cos_pow").run("tybec --cost").fault().contains("not supported yet"));
 }
 
 #[test]
 #[ignore = "needs TYBEC_SHARED and Icarus"]
-fn integer_designs_give_their_results_on_every_engine() {
+fn designs_give_their_results_on_every_engine() {
     for ((scratch, results), engine) in
         with_results().iter().flat_map(|design| ["eval", "c", "verilog"].map(|engine| (design, engine)))
     {
@@ -74,8 +72,16 @@ fn integer_designs_give_their_results_on_every_engine() {
         .success();
         for expected in files_in(results, "csv").iter().filter(|path| stem(path) != "in") {
             let actual = scratch.read(&format!("{engine}/{}.csv", stem(expected)));
+            // The floats, all binary32, are given as binary64.
+            let is_float = scratch.read("design.tirl").contains("float32") && actual.contains('.');
+            let values = |text: &str| -> Vec<String> {
+                let single = |line: &str| {
+                    line.parse::<f64>().ok().filter(|_| is_float).map(|real| format!("{:?}", real as f32))
+                };
+                text.lines().map(|line| single(line).unwrap_or(line.into())).collect()
+            };
             assert!(
-                actual.lines().eq(fs::read_to_string(expected).unwrap().lines()),
+                values(&actual) == values(&fs::read_to_string(expected).unwrap()),
                 "{} on {engine}",
                 expected.display()
             );
@@ -85,7 +91,7 @@ fn integer_designs_give_their_results_on_every_engine() {
 
 #[test]
 #[ignore = "needs TYBEC_SHARED, Icarus, Verilator and Yosys"]
-fn integer_designs_survive_stalls_and_are_clean() {
+fn designs_survive_stalls_and_are_clean() {
     for (scratch, _) in with_results() {
         let report = scratch.run("tybec verify --top core -o out --simulator icarus,verilator").success();
         let cycles =

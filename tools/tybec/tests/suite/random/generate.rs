@@ -1,9 +1,28 @@
 //! Seeded random designs that are always valid, with the flags to build them by.
 
 use fastrand::Rng;
+use tybec_driver::ir::number::Number;
 use tybec_driver::ir::{Arith, Fold, Length, Type};
 
 const WIDTHS: [u32; 20] = [1, 2, 3, 5, 7, 8, 8, 9, 13, 16, 18, 24, 31, 32, 33, 47, 63, 64, 65, 128];
+const REALS: [&str; 16] = [
+    "float32",
+    "float32",
+    "float32",
+    "float16",
+    "bfloat16",
+    "float24",
+    "float64",
+    "float_e2m1",
+    "float_e3m4",
+    "float_e4m13",
+    "float_e7m60",
+    "fix_i4f4",
+    "ufix_i0f9",
+    "fix_i16f16",
+    "ufix_i3f30",
+    "fix_i30f70",
+];
 const MAX_LENGTH: u64 = 400;
 
 pub struct Case {
@@ -30,13 +49,17 @@ struct Generator {
     is_endless: bool,
     /// The widest type in this design. Most designs stay narrow, which simulates faster.
     widest: u32,
+    /// The floats and fixed-point types in this design. Having few makes them meet.
+    reals: Vec<Type>,
 }
 
 pub fn case(seed: u64) -> Case {
     let mut rng = Rng::with_seed(seed);
     let (is_endless, widest) = (rng.u8(..5) == 0, [9, 33, 33, 65, 128][rng.usize(..5)]);
     let (functions, lines, streams, scalars) = Default::default();
-    let mut generator = Generator { rng, functions, lines, streams, scalars, is_endless, widest };
+    let count = [0, 0, 0, 1, 1, 1, 2, 3][rng.usize(..8)];
+    let reals = (0..count).map(|_| Type::parse(REALS[rng.usize(..REALS.len())]).unwrap().unwrap()).collect();
+    let mut generator = Generator { rng, functions, lines, streams, scalars, is_endless, widest, reals };
     generator.inputs();
     (0..generator.rng.usize(1..18)).for_each(|_| generator.statement());
     (0..generator.rng.usize(1..4)).for_each(|nth| generator.output(nth));
@@ -49,6 +72,7 @@ pub fn case(seed: u64) -> Case {
         (4, Some("--no-stall".into())),
         (8, Some("--reset-low".into())),
         (6, line),
+        (2, (count > 0).then(|| ["--fast-math", "--fuse", "--reassociate"][rng.usize(..3)].into())),
     ];
     let flags =
         choices.into_iter().filter(|choice| rng.u8(..choice.0) == 0).filter_map(|choice| choice.1).collect();
@@ -62,12 +86,23 @@ fn divisor(rng: &mut Rng, count: u32) -> u32 {
 
 impl Generator {
     fn ty(&mut self) -> Type {
+        match self.reals.len() {
+            count @ 1.. if self.rng.u8(..5) > 0 => self.reals[self.rng.usize(..count)],
+            _ => self.integer(),
+        }
+    }
+
+    fn integer(&mut self) -> Type {
         let bits = WIDTHS[self.rng.usize(..WIDTHS.partition_point(|&bits| bits <= self.widest))];
         Type::int(bits, bits > 1 && self.rng.bool())
     }
 
     fn literal(&mut self, ty: Type) -> String {
         let bits = ty.bits();
+        if let Some(format) = ty.format() {
+            let number = Number::from_bits(ty, &format.element(tybec::edgy_float(&mut self.rng, format)));
+            return number.map_or("1".into(), |number| number.to_string());
+        }
         let raw = match self.rng.u8(..6) {
             0 => self.rng.i128(-2..=3),
             1 => (1u128 << self.rng.u32(..bits)).wrapping_sub(self.rng.u128(..2)) as i128,
@@ -75,7 +110,7 @@ impl Generator {
             3 => self.rng.i128(..),
             _ => self.rng.i128(..) >> self.rng.u32(112..127),
         };
-        ty.wrap(&raw.into()).to_string()
+        Number::from_bits(ty, &ty.wrap(&raw.into())).unwrap().to_string()
     }
 
     fn name(&self) -> String {
@@ -148,6 +183,7 @@ impl Generator {
         let x = self.stream();
         let (ty, name, count) = (x.ty, x.name.clone(), x.length.count());
         let result = match self.rng.u8(..24) {
+            0..=2 if ty.is_float() => self.sum_of_products(&x),
             0..=9 => self.element_wise(&x),
             10..=12 => {
                 let reach = if self.rng.u8(..4) == 0 { count.unwrap_or(40) as i32 + 1 } else { 3 };
@@ -157,14 +193,22 @@ impl Generator {
             13 => self.counter(&x),
             14 | 15 => {
                 let (fold, size) = (
-                    Fold::ALL[self.rng.usize(..7)].arith().name(),
+                    Fold::ALL[self.rng.usize(..if ty.is_float() { 4 } else { 7 })].arith().name(),
                     divisor(&mut self.rng, count.unwrap_or(6)),
                 );
+                let ranges = [
+                    "",
+                    "",
+                    ", !tir.reduction.range !0.01 !2",
+                    ", !tir.reduction.range !1 !1e9",
+                    ", !tir.reduction.range !0 !1",
+                ];
+                let range = ranges[if ty.is_float() && fold == "add" { self.rng.usize(..5) } else { 0 }];
                 let total = Value { length: x.length.over(size).unwrap(), repeats: true, ..x };
                 self.define(
                     &total,
                     ty,
-                    &format!("{fold} {ty} {name}, {}, !tir.reduction.size !{size}", self.name()),
+                    &format!("{fold} {ty} {name}, {}, !tir.reduction.size !{size}{range}", self.name()),
                 )
             }
             16 | 17 => {
@@ -199,9 +243,13 @@ impl Generator {
     }
 
     fn element_wise(&mut self, x: &Value) -> Value {
-        let (ty, other, x) = (x.ty, self.ty(), &Value { repeats: false, ..x.clone() });
+        let (ty, other, x) = (x.ty, self.integer(), &Value { repeats: false, ..x.clone() });
         // The slow operations at full width would take up all the simulation time.
-        let suits = |arith: &Arith| arith.accepts(ty) && (ty.bits() <= 33 || *arith != Arith::Pow);
+        let is_slow = |arith| {
+            (arith == Arith::Pow && ty.bits() > 33)
+                || (arith == Arith::Rem && ty.is_float() && ty.bits() > 16)
+        };
+        let suits = |&arith: &Arith| arith.accepts(ty) && !arith.is_elementary(ty) && !is_slow(arith);
         let plain: Vec<_> = Arith::PLAIN.into_iter().filter(|plain| suits(&plain.0)).collect();
         let operands = |generator: &mut Generator, count: usize| {
             let mut operands: Vec<String> = (1..count).map(|_| generator.partner(x, ty)).collect();
@@ -218,17 +266,39 @@ impl Generator {
                 ),
             ),
             1 => (ty, format!("select {other} {}, {ty} {}", self.partner(x, other), operands(self, 2))),
-            2 => (
-                other,
-                format!("convert {ty} {}{}", x.name, if self.rng.bool() { ", !saturate" } else { "" }),
-            ),
+            2 => {
+                let options = ["", ", !saturate", ", !nearest", ", !nearest, !saturate"][self.rng.usize(..4)];
+                (self.ty(), format!("convert {ty} {}{options}", x.name))
+            }
             3 => (Type::int(ty.bits(), !ty.is_signed() && ty.bits() > 1), format!("bitcast {ty} {}", x.name)),
             _ => {
                 let (arith, count) = plain[self.rng.usize(..plain.len())];
-                (ty, format!("{} {ty} {}", arith.name(), operands(self, count)))
+                let operands = match arith {
+                    Arith::Shl | Arith::Shr if !ty.is_int() => {
+                        format!("{}, {other} {}", x.name, self.partner(x, other))
+                    }
+                    _ => operands(self, count),
+                };
+                (ty, format!("{} {ty} {operands}", arith.name()))
             }
         };
         self.define(x, result, &right)
+    }
+
+    /// A chain of the kind that `--fast-math` rewrites.
+    fn sum_of_products(&mut self, x: &Value) -> Value {
+        let (ty, x) = (x.ty, &Value { repeats: false, ..x.clone() });
+        (0..self.rng.usize(2..9)).fold(x.clone(), |chain, _| {
+            let mut other = self.partner(x, ty);
+            if self.rng.bool() {
+                let factor = self.partner(x, ty);
+                other = self.define(x, ty, &format!("mul {ty} {other}, {factor}")).name;
+            }
+            let (op, mut operands) =
+                (["add", "add", "sub", "sub", "mul", "mul", "div"][self.rng.usize(..7)], [chain.name, other]);
+            self.rng.shuffle(&mut operands);
+            self.define(x, ty, &format!("{op} {ty} {}", operands.join(", ")))
+        })
     }
 
     fn counter(&mut self, x: &Value) -> Value {
@@ -289,14 +359,16 @@ impl Generator {
         for _ in 0..self.rng.usize(1..4) {
             let distance = [1, 1, 2, 3, 7, 20][self.rng.usize(..6)];
             let earlier = self.define(x, ty, &format!("offstream {result}, !tir.stream.offset !-{distance}"));
-            let op = ["add", "sub", "xor", "mul", "max"][self.rng.usize(..5)];
+            let op = ["add", "sub", "mul", "max", "xor"][self.rng.usize(..if ty.is_float() { 4 } else { 5 })];
             carried = self.define(x, ty, &format!("{op} {ty} {}, {}", carried.name, earlier.name));
             let next = match self.rng.u8(..6) {
                 0 | 1 if ty.bits() <= 18 => self.element_wise(&carried),
                 2 => self.lookup(&carried),
                 3 => {
-                    let (op, other) =
-                        (["mul", "mul", "shl", "sub"][self.rng.usize(..4)], self.partner(x, ty));
+                    let (op, other) = (
+                        ["mul", "mul", "sub", "shl"][self.rng.usize(..if ty.is_int() { 4 } else { 3 })],
+                        self.partner(x, ty),
+                    );
                     self.define(x, ty, &format!("{op} {ty} {}, {other}", carried.name))
                 }
                 _ => continue,

@@ -10,7 +10,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use clap::Parser;
 use tybec_driver::ir::{Arith, Column, Design, Unnamed, eval, print};
-use tybec_driver::{Build, Compiler};
+use tybec_driver::{Build, Compiler, opt};
 
 use self::generate::Case;
 use crate::hardware::protocol_fault;
@@ -29,7 +29,7 @@ type Check = fn(&Case) -> Result<Verdict, String>;
 
 #[test]
 fn every_pass_keeps_the_meaning() {
-    try_seeds(0..1500, passes_agree);
+    try_seeds(0..2000, passes_agree);
 }
 
 #[test]
@@ -52,7 +52,8 @@ fn the_seeds_cover_every_form() {
         .filter(|plain| plain.0.accepts(tybec_driver::ir::Type::BIT))
         .map(|plain| plain.0.name());
     let others = "icmp select convert !saturate bitcast offstream nestOver reduction repeat tile lookup table split merge \
-        .loop !endless addrspace(3) comb i128 --no-stall --frame --reset-low -O0";
+        .loop !endless addrspace(3) comb i128 --no-stall --frame --reset-low -O0 \
+        float32 float_e fix_i ufix_i !nearest reduction.range --fast-math --fuse --reassociate";
     for form in integer.chain(others.split_whitespace()) {
         assert!(all.matches(form).count() >= 5, "too few uses of `{form}`");
     }
@@ -123,7 +124,7 @@ fn shrink(mut case: Case, fails: impl Fn(&Case) -> bool) -> Case {
     }
 }
 
-fn build(compiler: &Compiler, text: &str, flags: &[String]) -> Build {
+pub fn build(compiler: &Compiler, text: &str, flags: &[String]) -> Build {
     let arguments = tybec::Arguments::parse_from(std::iter::once(&"tybec".to_string()).chain(flags));
     Build::new(
         compiler,
@@ -137,9 +138,10 @@ fn passes_agree(case: &Case) -> Result<Verdict, String> {
     let compiler = Compiler::default();
     let first = build(&compiler, &case.text, &case.flags);
     let Ok(source) = first.source_design(&compiler) else { return Ok(Verdict::Invalid) };
+    let (widened, source) = (opt::widen(source), first.reference(&compiler).unwrap());
     let (optimized, expanded) = (first.design(&compiler).unwrap(), first.expanded(&compiler).unwrap());
     let mut printed = Vec::new();
-    print::tirl(optimized, &Unnamed, &mut printed).unwrap();
+    print::tirl(first.printable(&compiler).unwrap(), &Unnamed, &mut printed).unwrap();
     let printed = String::from_utf8(printed).unwrap();
     let reread = build(&compiler, &printed, &[])
         .source_design(&compiler)
@@ -149,12 +151,17 @@ fn passes_agree(case: &Case) -> Result<Verdict, String> {
         sets.iter().map(|inputs| eval::evaluate(design, inputs)).collect()
     };
     let expected = results(source);
-    for (stage, design) in [
-        ("optimised", optimized),
-        ("hoisted", &tybec_opt::hoist(optimized)),
-        ("expanded", &expanded),
-        ("printed", reread),
-    ] {
+    if widened.is_some_and(|(widened, _)| {
+        !tybec_driver::ir::verify(&widened).is_empty() || results(&widened)[0].len() != expected[0].len()
+    }) {
+        return Err("the widened design is malformed".into());
+    }
+    if results(reread) != results(first.printable(&compiler).unwrap()) {
+        return Err("the printed design differs".into());
+    }
+    for (stage, design) in
+        [("optimised", optimized), ("hoisted", &opt::hoist(optimized)), ("expanded", &expanded)]
+    {
         if results(design) != expected {
             return Err(format!("the {stage} design differs"));
         }
