@@ -193,6 +193,12 @@ impl Device {
             memory: MemoryRules {
                 ram_delay_from: memory.ram_delay_from,
                 distributed_depth: memory.distributed_depth,
+                distributed_bank: memory
+                    .distributed_shapes
+                    .iter()
+                    .map(|shape| shape.depth)
+                    .min()
+                    .unwrap_or(0),
                 distributed_bits: memory.distributed_bits,
                 block_read: measured.block_read_ps + self.congestion_ps,
                 distributed_read: measured.distributed_read_ps + self.congestion_ps,

@@ -51,6 +51,8 @@ pub struct MemoryRules {
     /// A memory deeper than this, with more bits than `distributed_bits`, is block RAM.
     pub distributed_depth: u32,
     pub distributed_bits: u32,
+    /// The depth of the shallowest LUT RAM.
+    pub distributed_bank: u32,
     /// What each kind of memory adds to a path that starts at its read port.
     pub block_read: Picos,
     pub distributed_read: Picos,

@@ -52,8 +52,9 @@ fn float(builder: &mut Builder, arith: Arith, format: Format, operands: &[Value]
         (Arith::Neg, _) => return Some(builder.as_arith(a, Arith::Neg)?[0]),
         (Arith::Add, &[_, b]) if a == b => format.nearest(2.0),
         (Arith::Div, &[_, b]) => {
-            let divisor = format.finite(format.bits(builder.as_constant(b)?))?;
-            let exponent = -divisor.exponent - divisor.significand.checked_ilog2()? as i32;
+            let divisor = format
+                .finite(Some(format.bits(builder.as_constant(b)?)).filter(|&bits| format.is_normal(bits))?)?;
+            let exponent = -divisor.exponent - format.fraction as i32;
             let reciprocal = format.round(Finite { significand: 1, exponent, ..divisor });
             (divisor.significand.is_power_of_two() && format.is_normal(reciprocal)).then_some(reciprocal)?
         }

@@ -175,7 +175,8 @@ impl Printer<'_> {
         let mut text = arith.name().to_string();
         for (position, &operand) in operands.iter().enumerate() {
             text += if position == 0 { " " } else { ", " };
-            if position == 0 || arith == Arith::Select {
+            let differs = self.design.graph.ty(operand) != self.design.graph.ty(operands[0]);
+            if position == 0 || differs || arith == Arith::Select {
                 text += &format!("{} ", self.design.graph.ty(operand));
             }
             text += &self.operand(operand);

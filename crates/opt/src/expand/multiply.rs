@@ -30,6 +30,16 @@ struct Term {
 type Limb = (u32, Option<u32>);
 
 pub fn multiply(exact: &mut Exact, a: Value, b: Value, into: Wrap) -> Value {
+    // The ranges of the terms add up to more than the product's, and to negative numbers if some are subtracted.
+    let range = exact.exact_range(Arith::Mul, &[a, b]);
+    if into.is_some_and(|into| !into.holds(range.ty())) {
+        return wrapped_product(exact, a, b, into);
+    }
+    let product = wrapped_product(exact, a, b, Some(range.ty()));
+    exact.assume(product, range)
+}
+
+fn wrapped_product(exact: &mut Exact, a: Value, b: Value, into: Wrap) -> Value {
     let zero = exact.constant(0);
     let [a, b] = [a, b].map(|operand| shortened(exact, operand, into));
     if a == zero || b == zero {

@@ -219,7 +219,7 @@ impl Datapath<'_, '_> {
             if stage < next && bits < self.wires.ty(cell).bits() {
                 cell = self.wires.fit(cell, Type::unsigned(bits));
             }
-            (cell, stage) = (self.wires.delay(cell, next - stage, self.control.enable), next);
+            (cell, stage) = (self.wires.stage_delay(cell, next - stage, self.control.enable), next);
             self.copies.push((stage, cell));
         }
     }

@@ -10,6 +10,11 @@ use super::wires::Wires;
 const NARROWEST_RAM_BITS: u32 = 4;
 const LONG_DELAY: u32 = 32;
 
+/// A longer row of LUT RAMs takes a greater share of a device than one block RAM does.
+const MOST_BANKS: u32 = 8;
+/// So many registers cost less than one more LUT RAM.
+const MOST_LOOSE_REGISTERS: u32 = 3;
+
 /// One side of a memory.
 #[derive(Clone, Copy)]
 pub struct Access {
@@ -44,6 +49,19 @@ impl Wires<'_> {
             Access { enable, address: read },
         );
         if entries < depth { self.register(oldest, enable) } else { oldest }
+    }
+
+    /// A [`Wires::delay`] that only keeps a value in step with a pipeline. Unless it is very long, it is a row
+    /// of the shallowest LUT RAMs, which needs no multiplexer and leaves the block RAMs to the data.
+    pub fn stage_delay(&mut self, data: Value, depth: u32, enable: Value) -> Value {
+        let (rules, bank) = (&self.target.memory, self.target.memory.distributed_bank);
+        if rules.ram_delay_from > bank || depth <= bank || depth > MOST_BANKS * bank {
+            return self.delay(data, depth, enable);
+        }
+        let loose = Some(depth % bank).filter(|&rest| rest <= MOST_LOOSE_REGISTERS).unwrap_or(0);
+        let (banked, banks) = (depth - loose, (depth - loose).div_ceil(bank));
+        let parts = (0..banks).map(|nth| (banked + nth) / banks).chain([loose]);
+        parts.fold(data, |data, depth| self.delay(data, depth, enable))
     }
 
     /// The read address leads the write address by one, so the two ports never meet.

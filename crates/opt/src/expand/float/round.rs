@@ -1,7 +1,7 @@
 //! Normalising and rounding: the last step of every operation.
 
 use dashu_base::BitTest;
-use tybec_ir::{Format, Int, Type, Value, bits_for};
+use tybec_ir::{Cond, Format, Int, Range, Type, Value, bits_for};
 
 use super::{Exponent, Float, Mode, Rounded};
 use crate::exact::{EXACT, Exact};
@@ -130,7 +130,11 @@ fn gradual(
     );
     let (significand, up) = nearest_even(exact, &normal);
     let (hidden, is_below_half) = (exact.bit(significand, format.fraction), exact.is_negative(limit));
-    let lower_field = exact.sub(limit, normal.shift, EXACT);
+    let lower_field = exact.sub(
+        limit,
+        normal.shift,
+        Some(Range::new(0, exact.range(limit).high.clone().max(Int::ZERO)).ty()),
+    );
     let (lower_field, is_zero) = (exact.mask(hidden, lower_field), real.is_zero);
     Unrounded {
         significand,
@@ -161,7 +165,7 @@ fn flushed(
     let lower_field = lowered.above(exact, 0);
     // In the binade below the normal numbers, only a significand of all ones rounds up to them.
     let is_near = match real.rounds_up_to_normal {
-        true => exact.compare_with(tybec_ir::Cond::Eq, lower_field, -1),
+        true => exact.compare_with(Cond::Eq, lower_field, -1),
         false => exact.constant(0),
     };
     let (is_tiny, hidden) = (exact.is_negative(lower_field), exact.bit(significand, format.fraction));
@@ -187,9 +191,14 @@ fn overflows(exact: &mut Exact, format: Format, lower_field: Value) -> Value {
     if exact.range(lower_field).high < Int::from(format.special_field() - 1) {
         return exact.constant(0);
     }
-    let (excess, negative) = (exact.shr(lower_field, format.exponent), exact.is_negative(lower_field));
-    let (is_beyond, is_last) =
-        (exact.is_nonzero(excess), exact.has_all_bits(lower_field, 1, format.exponent - 1));
+    let (excess, negative) = (
+        (exact.ty(lower_field).signed_bits() - 1).saturating_sub(format.exponent),
+        exact.is_negative(lower_field),
+    );
+    let (is_beyond, is_last) = (
+        exact.has_bits(lower_field, format.exponent, excess),
+        exact.has_all_bits(lower_field, 1, format.exponent - 1),
+    );
     let is_large = exact.or(is_beyond, is_last);
     exact.and_not(is_large, negative)
 }
