@@ -15,6 +15,8 @@ pub struct Bounds {
 pub fn bounds(design: &Design) -> ValueMap<Bounds> {
     let graph = &design.graph;
     let (mut ranges, mut bounds) = (Vec::<Range>::with_capacity(graph.len()), ValueMap::new());
+    // Beside floats, narrow lanes would only need converting.
+    let has_floats = graph.values().any(|value| graph.ty(value).is_float());
     for value in graph.values() {
         let (ty, operands) = (graph.ty(value), graph.operands(value));
         let known: Vec<&Range> =
@@ -35,7 +37,7 @@ pub fn bounds(design: &Design) -> ValueMap<Bounds> {
             !graph.length(value).is_uniform() && !matches!(graph.op(value), Op::Reduce { .. } | Op::Merge);
         bounds[value] = Bounds {
             never_wraps,
-            is_short: is_plain && ty.is_int() && ty.bits() <= 32 && SHORT.holds(range.ty()),
+            is_short: is_plain && !has_floats && ty.is_int() && ty.bits() <= 32 && SHORT.holds(range.ty()),
         };
         ranges.push(range);
     }

@@ -257,7 +257,7 @@ impl<'a> Printer<'a> {
         }
         emit!(self, "{{");
         emit!(self, "const uint64_t from = {done};");
-        self.open_totals(each, rows);
+        self.open_totals(each);
         emit!(
             self,
             "for (uint64_t row = from / {0}u; from < {to} && row * {0}u < {to}; row++) {{",
@@ -269,10 +269,11 @@ impl<'a> Printer<'a> {
             rows.size
         );
         emit!(self, "const uint64_t first = from > start ? from - start : 0;");
+        self.advance_batches(each, "-= (size_t)first");
         emit!(self, "for (uint64_t j = first; j < end; j++) {{");
         self.body(each, rows, true);
         emit!(self, "}}");
-        self.flush_row(each, "first", "end");
+        self.advance_batches(each, "+= (size_t)end");
         emit!(self, "if (end < {}u) break;", rows.size);
         self.end_row(each, rows);
         emit!(self, "}}");

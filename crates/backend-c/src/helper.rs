@@ -1,6 +1,6 @@
 //! The definitions that stand before the generated function.
 
-use tybec_ir::{Arith, Conversion, Type, Window};
+use tybec_ir::{Arith, Conversion, Format, Type, Window};
 
 use crate::scalar::{literal, local_type, unsigned_type};
 use crate::{Expand, real, routine};
@@ -122,6 +122,15 @@ pub fn sum_words(ty: Type, window: Window) -> u32 {
 fn sum(name: &str, ty: Type, window: Window) -> String {
     let format = ty.format().expect("only floats have an exact sum");
     let Window { low, high } = window.within(format);
+    let quickly = match format {
+        Format::BINARY32 => [
+            include_str!("support/sum_quickly.c"),
+            "  if ($NAME_add_quickly(digits, numbers, count)) return;\n",
+        ],
+        _ => ["", ""],
+    };
+    let template =
+        include_str!("support/sum.c").replace("$QUICKLY", quickly[0]).replace("$TRY_QUICKLY", quickly[1]);
     let numbers = [
         ("$DIGITS", sum_words(ty, window) - 1),
         ("$FRACTION", format.fraction),
@@ -131,10 +140,7 @@ fn sum(name: &str, ty: Type, window: Window) -> String {
         ("$HIGH", high.into()),
     ];
     let names = [("$NAME", name.into()), ("$TYPE", ty.to_string()), ("$BITS", unsigned_type(ty).into())];
-    fill(
-        include_str!("support/sum.c"),
-        numbers.map(|(key, number)| (key, number.to_string())).into_iter().chain(names),
-    )
+    fill(&template, numbers.map(|(key, number)| (key, number.to_string())).into_iter().chain(names))
 }
 
 fn native(ty: Type) -> String {

@@ -56,14 +56,14 @@ impl Printer<'_> {
         };
         let periods = each.body.iter().filter_map(period).chain(count);
         let size = periods.reduce(|a, b| a.gcd(&b)).unwrap_or(LONG_ROW);
-        // An exact sum takes a row at a time.
+        // A row must fit in the batch of an exact sum.
         let most = if self.totals(each).iter().any(|total| total.sum.is_some()) { SUM_BATCH } else { size };
         Rows { size: (1..=most.min(size)).rfind(|&part| size.is_multiple_of(part)).unwrap_or(1) }
     }
 
     pub(crate) fn finite_loop(&mut self, each: &Loop) {
         let (rows, count) = (self.rows(each), each.length.elements(0));
-        self.open_totals(each, rows);
+        self.open_totals(each);
         let offsets = each.body.iter().filter_map(|&value| {
             if let Op::Offset { by, .. } = self.graph.op(value) { Some(i64::from(by)) } else { None }
         });
@@ -93,7 +93,7 @@ impl Printer<'_> {
             self.body(each, rows, true);
             emit!(self, "}}");
         }
-        self.flush_row(each, "0", &format!("{}u", rows.size));
+        self.advance_batches(each, &format!("+= {}u", rows.size));
         self.end_row(each, rows);
         emit!(self, "}}");
     }

@@ -1,7 +1,7 @@
 //! The totals of reductions. A finite loop keeps them in locals, and an endless one in its state between steps.
 
 use tybec_ir::plan::Loop;
-use tybec_ir::{Fold, Op, Type, Value};
+use tybec_ir::{Fold, Format, Op, Type, Value};
 
 use crate::helper::{Helper, SUM_BATCH, sum_words};
 use crate::loops::Rows;
@@ -13,7 +13,7 @@ pub struct Total {
     ty: Type,
     fold: Fold,
     size: u64,
-    /// For an exact sum: its functions, and the words that hold it. Its elements wait in a row's array.
+    /// For an exact sum: its functions, and the words that hold it. Its elements wait in an array, to be added in batches.
     pub sum: Option<(Helper, u32)>,
     /// Where an endless design keeps it, and any design an exact sum.
     home: String,
@@ -64,7 +64,7 @@ impl Printer<'_> {
         }
     }
 
-    pub(crate) fn open_totals(&mut self, each: &Loop, rows: Rows) {
+    pub(crate) fn open_totals(&mut self, each: &Loop) {
         for total in self.totals(each) {
             let (name, is_endless) = (self.name(total.value), each.length.is_endless());
             let Some((helper, words)) = total.sum else {
@@ -76,17 +76,36 @@ impl Printer<'_> {
             if !is_endless {
                 emit!(self, "int64_t {}[{words}] = {{0}};", total.home);
             }
-            emit!(self, "{} {name}[{}];", unsigned_type(total.ty), rows.size.min(SUM_BATCH));
-            self.helpers.insert(helper);
+            emit!(self, "{} {name}[{}];", unsigned_type(total.ty), SUM_BATCH);
+            emit!(self, "size_t {name}_held = 0;");
+            // The quick way to add binary32 numbers goes through doubles.
+            let doubles = Helper::Native(Format::BINARY64.ty());
+            self.helpers
+                .extend([helper].into_iter().chain((total.ty == Format::BINARY32.ty()).then_some(doubles)));
         }
     }
 
     /// Keeps the totals for the next step.
     pub(crate) fn close_totals(&mut self, each: &Loop) {
-        for Total { value, ty, home, .. } in self.totals(each).into_iter().filter(|total| total.sum.is_none())
-        {
-            emit!(self, "{home} = {};", scalar::store(ty, &self.name(value)));
+        for total in self.totals(each) {
+            match total.sum {
+                Some(_) => self.add_batch(&total),
+                None => emit!(self, "{} = {};", total.home, scalar::store(total.ty, &self.name(total.value))),
+            }
         }
+    }
+
+    /// Moves the place that element `j` takes in each batch, by a compound assignment.
+    pub(crate) fn advance_batches(&mut self, each: &Loop, by: &str) {
+        for total in self.totals(each).into_iter().filter(|total| total.sum.is_some()) {
+            emit!(self, "{}_held {by};", self.name(total.value));
+        }
+    }
+
+    fn add_batch(&mut self, total: &Total) {
+        let (name, (helper, _)) = (self.name(total.value), total.sum.as_ref().expect("it is an exact sum"));
+        emit!(self, "{}_add({}, {name}, {name}_held);", helper.name(), total.home);
+        emit!(self, "{name}_held = 0;");
     }
 
     /// Takes in the current element.
@@ -96,7 +115,7 @@ impl Printer<'_> {
         if sum.is_some() {
             return emit!(
                 self,
-                "{name}[j] = ({}){};",
+                "{name}[{name}_held + (size_t)j] = ({}){};",
                 unsigned_type(ty),
                 real::to_bits(ty, &self.name(source))
             );
@@ -109,24 +128,17 @@ impl Printer<'_> {
         }
     }
 
-    /// Adds the elements of this row that have waited to their exact sums.
-    pub(crate) fn flush_row(&mut self, each: &Loop, from: &str, to: &str) {
-        for Total { value, sum, home, .. } in self.totals(each) {
-            let Some((helper, _)) = sum else { continue };
-            emit!(
-                self,
-                "{}_add({home}, {} + {from}, (size_t)({to} - {from}));",
-                helper.name(),
-                self.name(value)
-            );
-        }
-    }
-
     /// Stores each total whose group ends with this row.
     pub(crate) fn end_row(&mut self, each: &Loop, rows: Rows) {
+        let room = SUM_BATCH.saturating_sub(rows.size);
         for total in self.totals(each) {
             let (&Total { value, ty, ref home, .. }, rows) = (&total, total.size / rows.size);
             let (name, index) = (self.name(value), format!("row / {rows}u"));
+            if total.sum.is_some() {
+                emit!(self, "if ((row + 1) % {rows}u == 0 || {name}_held > {room}u) {{");
+                self.add_batch(&total);
+                emit!(self, "}}");
+            }
             emit!(self, "if ((row + 1) % {rows}u == 0) {{");
             if let Some((helper, _)) = &total.sum {
                 let bits = format!("({}){}_take({home})", local_type(ty.as_int()), helper.name());

@@ -58,6 +58,11 @@ pub fn function(name: &str, Routine { graph, result }: &Routine, ty: Type, types
     text + &last
 }
 
+/// A compiler may turn `?:` into a branch, which data like these mispredict and no vector can take.
+fn choose(flag: &str, yes: &str, no: &str) -> String {
+    format!("(({yes} & (0 - {flag})) | ({no} & ({flag} - 1)))")
+}
+
 fn identifiers(code: &str) -> impl Iterator<Item = &str> {
     code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
 }
@@ -153,16 +158,13 @@ impl Printer<'_> {
             Arith::Shr if graph.ty(operands[0]).is_signed() => self.signed_shift(&a, b),
             Arith::Shr => format!("{a} >> {b}"),
             Arith::Cmp(cond) => self.compare(cond, operands[0], operands[1]),
-            Arith::Select => format!("{} ? {b} : {c}", self.word(operands[0], 0)),
+            Arith::Select => choose(&self.word(operands[0], 0), &b, &c),
             Arith::Pick => {
                 let (index, option) = (self.word(operands[0], 0), |at: usize| {
                     self.word(operands[at.min(operands.len() - 1)], nth)
                 });
-                format!(
-                    "{index} & 2 ? ({index} & 1 ? {} : {}) : ({index} & 1 ? {c} : {b})",
-                    option(4),
-                    option(3)
-                )
+                let (odd, upper) = (format!("({index} & 1)"), format!("({index} >> 1)"));
+                choose(&upper, &choose(&odd, &option(4), &option(3)), &choose(&odd, &c, &b))
             }
             Arith::Slice(from) => self.window(operands[0], start + i32::from(from)),
             Arith::Concat => {

@@ -1,9 +1,18 @@
 // The exact sum of numbers of the type $TYPE. It is held as $DIGITS digits of 24 bits, with room for their
 // carries, and then a word with a flag for each infinity.
 
-// Adds up to 1024 numbers. Each pass takes those of 29 binades, so that it sums in plain words, and vectorises.
+static void $NAME_deposit(int64_t *digits, int64_t sum, uint32_t position) {
+  const uint32_t room = 24 - position % 24;
+  int64_t *digit = digits + position / 24;
+  digit[0] += (sum & ((1 << room) - 1)) << (24 - room);
+  digit[1] += sum >> room & 0xffffff;
+  digit[2] += sum >> room >> 24 & 0xffffff;
+  digit[3] += sum >> room >> 48;
+}
+
+$QUICKLY// Adds up to 1024 numbers. Each pass takes those of 29 binades, which sum in plain words.
 static void $NAME_add(int64_t *digits, const $BITS *numbers, size_t count) {
-  const $BITS hidden = ($BITS)1 << $FRACTION;
+$TRY_QUICKLY  const $BITS hidden = ($BITS)1 << $FRACTION;
   uint32_t top = $LOW;
   for (size_t k = 0; k < count; k++) {
     const uint32_t field = (uint32_t)(numbers[k] >> $FRACTION) & $SPECIAL;
@@ -32,12 +41,7 @@ static void $NAME_add(int64_t *digits, const $BITS *numbers, size_t count) {
         sum += (int64_t)((uint64_t)(int64_t)(int32_t)((piece ^ (0 - negative)) + negative) << ((scale - base) & 31));
         next = below > next ? below : next;
       }
-      const uint32_t position = base - $LOW + skip, room = 24 - position % 24;
-      int64_t *digit = digits + position / 24;
-      digit[0] += (sum & ((1 << room) - 1)) << (24 - room);
-      digit[1] += sum >> room & 0xffffff;
-      digit[2] += sum >> room >> 24 & 0xffffff;
-      digit[3] += sum >> room >> 48;
+      $NAME_deposit(digits, sum, base - $LOW + skip);
     }
     top = next;
   }

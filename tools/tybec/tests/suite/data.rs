@@ -142,3 +142,48 @@ fn wide_integers_survive_an_array() {
     scratch.run("tybec run --in a=1e25 -o out --out-format npy").success();
     assert_eq!(scratch.run("tybec run --in a=out/y.npy").success(), format!("y\n1{}\n", "0".repeat(25)));
 }
+
+fn copier(ty: &str, count: usize) -> Scratch {
+    Scratch::with(
+        "design.tirl",
+        kernel(count, &[("x", ty)], &[("y", ty)], &format!("{ty} %y = load {ty} %x")),
+    )
+}
+
+#[test]
+fn floats_and_fixed_point_read_back_from_text_and_from_arrays() {
+    let specials = "x\r\nNaN\r\n-Inf\r\ninfinity\r\n-0\r\n1.5D+00\r\n0x1p-14\r\n";
+    for ty in ["float16", "float24", "float32", "float64", "float_e15m112"] {
+        let scratch = copier(ty, 7);
+        scratch.write("x.csv", format!("{specials}0.1\r\n"));
+        let printed = scratch.run("tybec run --in x.csv").success();
+        let lines: Vec<&str> = printed.lines().collect();
+        assert_eq!(lines[1..5], ["nan", "-inf", "inf", "-0.0"], "{ty}");
+        assert_eq!([5, 6].map(|line| lines[line].parse::<f32>().unwrap()), [1.5, 2f32.powi(-14)], "{ty}");
+        scratch.write("again.txt", &printed[2..]);
+        assert_eq!(scratch.run("tybec run --in x=again.txt").success(), printed);
+        let stored = scratch.run("tybec run --in x.csv -o . --out-format npy");
+        if ty == "float_e15m112" {
+            assert!(stored.fault().contains("no NumPy type"));
+        } else {
+            assert_eq!(scratch.run("tybec run --in x=y.npy").success(), printed);
+        }
+    }
+    let scratch = copier("fix_i4f4", 3);
+    scratch.write("x.txt", "0.1\n-0.1\n-8\n");
+    scratch.run("tybec run --in x=x.txt -o . --out-format npy").success();
+    assert_eq!(scratch.run("tybec run --in x=y.npy").success(), "y\n0.0625\n-0.125\n-8\n");
+}
+
+#[test]
+fn a_real_that_does_not_fit_is_refused() {
+    for (ty, value, range) in [
+        ("float16", "70000", "-65504.0 to 65504.0"),
+        ("float32", "1e39", "3.4028235e+38"),
+        ("fix_i4f4", "8", "-8 to 7.9375"),
+    ] {
+        let error = copier(ty, 1).run(&format!("tybec run --in x={value}")).fault();
+        assert!(error.contains("does not fit") && error.contains(range), "{error}");
+    }
+    assert!(copier("fix_i4f4", 1).run("tybec run --in x=nan").fault().contains("is not a number"));
+}

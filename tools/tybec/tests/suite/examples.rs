@@ -6,7 +6,7 @@ use fastrand::Rng;
 
 use crate::support::{Named, Scratch, example, files_in, on_every_engine, repository, stem};
 
-on_every_engine!(biquad, center, fir, gamma, heat, matvec, prefix_sum, sobel, sor_in_place);
+on_every_engine!(biquad, center, fir, gamma, heat, matvec, prefix_sum, sobel, sor, sor_in_place, wave);
 
 fn random(count: usize, range: std::ops::RangeInclusive<i64>) -> Vec<i64> {
     let mut rng = Rng::with_seed(count as u64 ^ *range.end() as u64);
@@ -125,6 +125,58 @@ fn sor_in_place(engine: &str) {
     check("sor_in_place", engine, &[("p", old), ("rhs", rhs)], &[("p", p), ("error", vec![error])]);
 }
 
+fn random_floats(count: usize, seed: u64) -> Vec<f32> {
+    let mut rng = Rng::with_seed(seed);
+    (0..count).map(|_| 2.0 * rng.f32() - 1.0).collect()
+}
+
+fn check_floats(name: &str, engine: &str, inputs: &[Named<f32>], outputs: &[Named<f32>]) {
+    let scratch = Scratch::with("design.tirl", example(name));
+    scratch.run(&format!("tybec run -o out {engine} {}", scratch.supply(inputs))).success();
+    for (output, expected) in outputs {
+        let text = scratch.read(&format!("out/{output}.csv"));
+        let actual = text.lines().skip(1).map(|line| line.parse::<f32>().unwrap().to_bits());
+        assert!(actual.eq(expected.iter().map(|x| x.to_bits())), "{name} {engine}: {output}");
+    }
+}
+
+fn sor(engine: &str) {
+    let (p, rhs) = (random_floats(4096, 1), random_floats(4096, 2));
+    // Every square is a whole number of these units.
+    let (mut next, mut error, unit) = (p.clone(), 0u128, 2f32.powi(-100));
+    for at in
+        (0..4096).filter(|at| [at % 16, at / 16 % 16, at / 256].iter().all(|index| (1..15).contains(index)))
+    {
+        let pair = |step: usize| p[at - step] + p[at + step];
+        let change = (pair(1) * 0.15 + pair(16) * 0.15 + pair(256) * 0.2 - rhs[at] - p[at]) * 0.9;
+        next[at] += change;
+        error += (change * change / unit) as u128;
+    }
+    check_floats(
+        "sor",
+        engine,
+        &[("p", p), ("rhs", rhs)],
+        &[("next", next), ("error", vec![error as f32 * unit])],
+    );
+}
+
+fn wave(engine: &str) {
+    let [now, before, courant] = [1, 2, 3].map(|seed| random_floats(48 * 64, seed));
+    let step = |at: usize| {
+        let u = |by: isize| now.get(at.wrapping_add_signed(by)).copied().unwrap_or(0.0);
+        let ring = |d: isize| (u(-d) + u(d)) + (u(-64 * d) + u(64 * d));
+        (u(0) * 2.0 - before[at])
+            + courant[at] * (ring(1) * (4.0 / 3.0) - ring(2) * (1.0 / 12.0) - u(0) * 5.0)
+    };
+    let after = (0..now.len()).map(step).collect();
+    check_floats(
+        "wave",
+        engine,
+        &[("now", now), ("before", before), ("courant", courant)],
+        &[("after", after)],
+    );
+}
+
 #[test]
 #[ignore = "needs Icarus, Verilator and Yosys"]
 fn every_example_verifies_and_is_clean() {
@@ -134,6 +186,8 @@ fn every_example_verifies_and_is_clean() {
         let (small, frame) = match stem(&path) {
             "sobel" => ("-D WIDTH=160 -D HEIGHT=5 --frame 160", "--frame 1920"),
             "gamma" | "prefix_sum" | "biquad" => ("-D N=500", ""),
+            "sor" => ("-D NX=4 -D NY=3 -D NZ=5", "--fast-math"),
+            "wave" => ("-D ROWS=6 -D COLS=7 --fast-math", ""),
             _ => ("", ""),
         };
         scratch.run(&format!("tybec verify design.tirl --top core --simulator icarus {small}")).success();

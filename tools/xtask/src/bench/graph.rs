@@ -7,6 +7,7 @@ const ELEMENTS: usize = 256;
 
 pub struct Shape {
     pub name: &'static str,
+    ty: &'static str,
     operations: &'static [&'static str],
     /// How far back an operand may be.
     reach: usize,
@@ -16,19 +17,25 @@ const ARITHMETIC: &[&str] = &["add", "sub", "mul", "and", "or", "xor"];
 const MIXED: &[&str] = &["add", "sub", "mul", "and", "or", "xor", "shl", "shr", "min", "max"];
 
 pub const SHAPES: [Shape; 3] = [
-    Shape { name: "deep", operations: ARITHMETIC, reach: 64 },
-    Shape { name: "wide", operations: ARITHMETIC, reach: usize::MAX },
-    Shape { name: "wide, with shifts", operations: MIXED, reach: usize::MAX },
+    Shape { name: "deep", ty: "i32", operations: ARITHMETIC, reach: 64 },
+    Shape { name: "wide", ty: "i32", operations: ARITHMETIC, reach: usize::MAX },
+    Shape { name: "wide, with shifts", ty: "i32", operations: MIXED, reach: usize::MAX },
+];
+
+pub const FLOAT_SHAPES: [Shape; 2] = [
+    Shape { name: "add sub mul", ty: "float32", operations: &["add", "sub", "mul"], reach: 64 },
+    Shape { name: "add sub mul div", ty: "float32", operations: &["add", "sub", "mul", "div"], reach: 64 },
 ];
 
 pub fn random(shape: &Shape, operations: usize) -> String {
     let (mut rng, mut text) =
         (fastrand::Rng::with_seed(operations as u64), String::from("define void @main() {\n"));
+    let ty = shape.ty;
     let mut line =
         |line: std::fmt::Arguments| writeln!(text, "  {line}").expect("writing to memory succeeds");
     for input in 0..INPUTS {
         line(format_args!(
-            "%m{input} = alloca [{ELEMENTS} x i32]\n  %v{input} = streamread i32, i32* %m{input}"
+            "%m{input} = alloca [{ELEMENTS} x {ty}]\n  %v{input} = streamread {ty}, {ty}* %m{input}"
         ));
     }
     // Operands are taken from the values that nothing reads yet, as fast as it takes to use them all up.
@@ -51,9 +58,9 @@ pub fn random(shape: &Shape, operations: usize) -> String {
         };
         // With equal operands, most operations would fold away.
         let operation = if a == b { "mul" } else { shape.operations[rng.usize(..shape.operations.len())] };
-        line(format_args!("i32 %v{value} = {operation} i32 %v{a}, %v{b}"));
+        line(format_args!("{ty} %v{value} = {operation} {ty} %v{a}, %v{b}"));
         unread.push(value);
     }
-    line(format_args!("%out = alloca [{ELEMENTS} x i32]\n  streamwrite i32 %v{}, i32* %out", end - 1));
+    line(format_args!("%out = alloca [{ELEMENTS} x {ty}]\n  streamwrite {ty} %v{}, {ty}* %out", end - 1));
     text + "}\n"
 }

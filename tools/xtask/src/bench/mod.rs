@@ -1,5 +1,6 @@
 //! Benchmarks of the release build, each timed as a whole process.
 
+mod floats;
 mod graph;
 
 use std::fs;
@@ -25,6 +26,8 @@ pub enum Name {
     Route,
     /// A 1080p frame through `run`, and through the generated C beside a plain loop
     Frame,
+    /// Floats to Verilog, through `run`, and through the generated C beside a plain loop
+    Floats,
 }
 
 /// The original TyBEC's LUTs and flip-flops on 7-series, by the same flow.
@@ -47,14 +50,9 @@ pub fn run(names: &[Name], shared: Option<&Path>) -> Result<()> {
     );
     let bench =
         Bench { tybec: std::env::current_exe()?.with_file_name("tybec"), scratch: tempfile::tempdir()? };
-    let originals = || {
-        Ok::<_, anyhow::Error>(
-            shared
-                .context("give the original designs' folder with --shared")?
-                .canonicalize()?
-                .join("data/tirl"),
-        )
-    };
+    let shared =
+        || anyhow::Ok(shared.context("give the original designs' folder with --shared")?.canonicalize()?);
+    let originals = || anyhow::Ok(shared()?.join("data/tirl"));
     for name in if names.is_empty() { Name::value_variants() } else { names } {
         match name {
             Name::Cost => bench.cost(&originals()?),
@@ -62,6 +60,7 @@ pub fn run(names: &[Name], shared: Option<&Path>) -> Result<()> {
             Name::Area => bench.area(&originals()?),
             Name::Route => bench.route(),
             Name::Frame => bench.frame(),
+            Name::Floats => bench.floats(&shared()?),
         }?;
         println!();
     }
@@ -213,9 +212,16 @@ impl Bench {
                 time(&mut self.tybec(&format!("run -o out {arguments}"), &design), 7)?
             );
         }
-        output(&mut self.tybec("--emit c -o .", &design))?;
-        fs::write(folder.join("plain.c"), include_str!("sobel.c"))?;
-        output(self.command("cc").args(["-O3", "-march=native", "sobel.c", "plain.c", "-o", "race"]))?;
+        self.race(&design, "-O1", include_str!("sobel.c"))
+    }
+
+    /// Builds the design's C with the program `plain`, which times it beside a hand-written loop.
+    fn race(&self, design: &Path, flags: &str, plain: &str) -> Result<()> {
+        let (folder, source) = (self.scratch.path(), format!("{}.c", stem(design)));
+        output(&mut self.tybec(&format!("--emit c -o . {flags}"), design))?;
+        fs::write(folder.join("plain.c"), plain)?;
+        fs::write(folder.join("race.h"), include_str!("race.h"))?;
+        output(self.command("cc").args(["-O3", "-march=native", &source, "plain.c", "-o", "race", "-lm"]))?;
         print!("{}", output(&mut self.command(folder.join("race")))?);
         Ok(())
     }

@@ -17,6 +17,10 @@ pub enum Kernel {
     Sqrt,
     /// One point of successive over-relaxation, from --shared
     Sor,
+    /// A particle under the Coriolis force, from --shared; tybec only
+    Coriolis,
+    /// The stencil of examples/wave.tirl; tybec only
+    Wave,
 }
 
 impl Kernel {
@@ -27,7 +31,14 @@ impl Kernel {
             Kernel::Div => "div",
             Kernel::Sqrt => "sqrt",
             Kernel::Sor => "sor",
+            Kernel::Coriolis => "coriolis",
+            Kernel::Wave => "wave",
         }
+    }
+
+    /// The peers are wired up for one result from streams alone, with no constants and no offsets.
+    pub fn suits_peers(self) -> bool {
+        !matches!(self, Kernel::Coriolis | Kernel::Wave)
     }
 
     /// The path of its design. That of a lone operator is written to `folder`.
@@ -35,9 +46,14 @@ impl Kernel {
         let inputs: &[&str] = match self {
             Kernel::Add | Kernel::Mul | Kernel::Div => &["a", "b"],
             Kernel::Sqrt => &["a"],
-            Kernel::Sor => {
-                let shared = shared.context("give the folder with the SOR point with --shared")?;
-                let path = shared.join("data/paper/sor_point.tirl");
+            Kernel::Wave => return Ok(crate::repository().join("examples/wave.tirl")),
+            Kernel::Sor | Kernel::Coriolis => {
+                let shared = shared.context("give the folder with the original designs with --shared")?;
+                let path = shared.join(if self == Kernel::Sor {
+                    "data/paper/sor_point.tirl"
+                } else {
+                    "data/tirl/coriolis.tirl"
+                });
                 return path.canonicalize().with_context(|| format!("cannot read {}", path.display()));
             }
         };

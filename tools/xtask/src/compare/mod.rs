@@ -33,7 +33,7 @@ pub struct Comparison {
     /// The tools to build them with [default: all]
     #[arg(long, value_name = "TOOL", value_delimiter = ',')]
     only: Vec<Contender>,
-    /// The folder with the SOR point, in data/paper
+    /// The folder with the SOR point and the original designs, under data
     #[arg(long, value_name = "DIR", env = "TYBEC_SHARED")]
     shared: Option<PathBuf>,
 }
@@ -89,7 +89,9 @@ fn generate(comparison: &Comparison, home: &Path) -> Result<Vec<(Kernel, Circuit
             Contender::Zkf => python::with_packages(home, zkf::PACKAGES),
             Contender::Tybec => ours::build(),
         }?;
-        for (kernel, source, folder) in &sources {
+        for (kernel, source, folder) in
+            sources.iter().filter(|source| source.0.suits_peers() || contender == Contender::Tybec)
+        {
             let made: Vec<Circuit> = match contender {
                 Contender::Xls => {
                     Vec::from_iter(xls::circuit(&program, folder, *kernel, &Formula::read(source)?)?)

@@ -18,19 +18,9 @@ pub enum Math {
     Fast,
 }
 
-/// The clock to pipeline for. It stands where the peers have their numbers of stages.
-fn clock_mhz(kernel: Kernel, math: Math) -> u32 {
-    let (default, fast) = match kernel {
-        Kernel::Add => (130, 130),
-        Kernel::Mul => (130, 130),
-        Kernel::Div => (140, 140),
-        Kernel::Sqrt => (140, 140),
-        Kernel::Sor => (115, 115),
-    };
-    match math {
-        Math::Default => default,
-        Math::Fast => fast,
-    }
+/// The clock to pipeline for: as fast as a DSP block goes, or else what one row of a divider allows.
+fn clock_mhz(kernel: Kernel) -> u32 {
+    if matches!(kernel, Kernel::Div | Kernel::Sqrt) { 150 } else { 130 }
 }
 
 /// Returns the program's path. Nothing is timed, so it shares the profile that `xtask` was built with.
@@ -50,7 +40,7 @@ pub fn circuit(tybec: &str, source: &Path, kernel: Kernel, math: Math) -> Result
     };
     let options = format!(
         "--emit verilog -o . --cost --json --top {TOP} --device {DEVICE} --no-stall --clock {}",
-        clock_mhz(kernel, math)
+        clock_mhz(kernel)
     );
     let (scratch, source) = (tempfile::tempdir()?, source.to_string_lossy());
     let report = Tool { program: tybec, install: "cargo build" }

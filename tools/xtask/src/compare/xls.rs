@@ -17,7 +17,7 @@ pub fn circuit(python: &str, folder: &Path, kernel: Kernel, formula: &Formula) -
     let stages: u64 = match kernel {
         Kernel::Add | Kernel::Mul => 7,
         Kernel::Sor => 64,
-        Kernel::Div | Kernel::Sqrt => return Ok(None),
+        Kernel::Div | Kernel::Sqrt | Kernel::Coriolis | Kernel::Wave => return Ok(None),
     };
     let file = format!("{}.x", kernel.name());
     fs::write(folder.join(&file), dslx(formula)?)?;

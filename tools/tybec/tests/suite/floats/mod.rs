@@ -4,6 +4,7 @@
 
 mod fused;
 mod host;
+mod rewrites;
 mod small;
 mod sums;
 

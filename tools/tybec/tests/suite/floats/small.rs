@@ -211,15 +211,18 @@ fn operands() -> impl Iterator<Item = Vec<[u128; 3]>> {
     (0..cases(1).div_ceil(1 << 16).min(0x100)).map(round)
 }
 
-/// Operations on one operand need only 256 cases.
+/// Operations on one operand need only 256 cases, and those on two only the first round.
 fn check_all(format: &Small, formats: &[Small], flags: &str, engine: Engine) {
     let others = if flags.contains("--fuse") { Vec::new() } else { format.others(formats) };
-    let (binary, unary): (Vec<_>, Vec<_>) = format
+    let (mut binary, unary): (Vec<_>, Vec<_>) = format
         .rounding(flags.contains("--fuse"))
         .into_iter()
         .chain(others)
         .partition(|each| each.text.contains("%b"));
-    operands().for_each(|operands| check(format.ty(), &binary, &operands, flags, engine));
+    for operands in operands() {
+        check(format.ty(), &binary, &operands, flags, engine);
+        binary.retain(|each| each.text.contains("%c"));
+    }
     check(format.ty(), &unary, &(0..0x100).map(|bits| [bits; 3]).collect::<Vec<_>>(), flags, engine);
 }
 

@@ -193,7 +193,13 @@ impl Generator {
             13 => self.counter(&x),
             14 | 15 => {
                 let (fold, size) = (
-                    Fold::ALL[self.rng.usize(..if ty.is_float() { 4 } else { 7 })].arith().name(),
+                    Fold::ALL[if ty.is_float() {
+                        self.rng.usize(..7).saturating_sub(3)
+                    } else {
+                        self.rng.usize(..7)
+                    }]
+                    .arith()
+                    .name(),
                     divisor(&mut self.rng, count.unwrap_or(6)),
                 );
                 let ranges = [

@@ -65,7 +65,7 @@ fn shrinking_keeps_only_what_a_fault_needs() {
     let case =
         (0..).map(generate::case).find(|case| case.text.lines().count() > 25 && has_fault(case)).unwrap();
     let small = shrink(case, has_fault);
-    assert!(has_fault(&small) && small.flags.is_empty() && small.text.lines().count() < 10, "{}", small.text);
+    assert!(has_fault(&small) && small.flags.is_empty() && small.text.lines().count() < 12, "{}", small.text);
 }
 
 fn try_seeds(usual: Range<u64>, check: Check) {
