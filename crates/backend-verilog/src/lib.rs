@@ -3,7 +3,6 @@
 mod module;
 mod nets;
 mod ports;
-mod shield;
 mod testbench;
 
 pub use module::module;

@@ -8,7 +8,7 @@ use tybec_ir::target::MemoryKind;
 use tybec_ir::{Arith, Cond, Origin, Sources, Value, names};
 
 use crate::nets::{self, Nets};
-use crate::{ports, shield};
+use crate::ports;
 
 /// The cells that a thread prints at a time.
 const BATCH: usize = 1 << 15;
@@ -28,8 +28,7 @@ struct Printer<'a> {
 
 pub fn module(pipeline: &Pipeline, top: &str, sources: &dyn Sources, out: &mut dyn Write) -> io::Result<()> {
     let netlist = &pipeline.netlist;
-    let (live, is_shielded, names) =
-        (&netlist.live(), &shield::cells(netlist), &nets::names(netlist, sources));
+    let (live, is_shielded, names) = (&netlist.live(), &netlist.shielded(), &nets::names(netlist, sources));
     let printer = || {
         let (nets, comment) = (Nets::new(pipeline, names), (Origin::NONE, String::new()));
         Printer { nets, sources, live, is_shielded, comment }
@@ -148,7 +147,11 @@ impl Printer<'_> {
                     .put("]")
             }
             Cell::Ram { depth, kind } => {
-                let style = if kind == MemoryKind::Block { "block" } else { "distributed" };
+                let style = match kind {
+                    MemoryKind::Registers => "registers",
+                    MemoryKind::Distributed => "distributed",
+                    MemoryKind::Block => "block",
+                };
                 nets.put("  (* ram_style = \"").put(style).put("\", no_rw_check *) ");
                 nets.put("reg ").range(bits).name(cell).put("_ram [0:").number(depth - 1).put("];\n");
                 if netlist.is_read_registered(cell) {
@@ -291,14 +294,12 @@ fn logic<'n, 'a>(nets: &'n mut Nets<'a>, arith: Arith, bits: u32, operands: &[Va
         Arith::Or => infix(nets, " | ", bits, false),
         Arith::Xor => infix(nets, " ^ ", bits, false),
         Arith::Not => nets.put("~").bits(operands[0], 0, bits),
-        Arith::Cmp(cond) => {
-            let (operator, is_ordered) = match cond {
-                Cond::Eq => (" == ", false),
-                Cond::Ne => (" != ", false),
-                Cond::Lt => (" < ", true),
-                Cond::Le => (" <= ", true),
-            };
-            infix(nets, operator, common().bits(), is_ordered && common().is_signed())
+        Arith::Cmp(Cond::Eq) => infix(nets, " == ", common().bits(), false),
+        Arith::Cmp(Cond::Ne) => infix(nets, " != ", common().bits(), false),
+        Arith::Cmp(Cond::Lt) => infix(nets, " < ", common().bits(), common().is_signed()),
+        // For `<=`, synthesis would build a test for equality beside the carry chain.
+        Arith::Cmp(Cond::Le) => {
+            logic(nets.put("!("), Arith::Cmp(Cond::Lt), bits, &[operands[1], operands[0]]).put(")")
         }
         Arith::Select => nets.whole(operands[0]).put(" ? ").bits(operands[1], 0, bits).put(" : ").bits(
             operands[2],

@@ -1,14 +1,14 @@
 //! Device files. `docs/devices.md` describes the format.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
+use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 use tybec_ir::target::{Curve, DspShape, MemoryRules, Picos, Primitive, Target};
 
-use crate::Area;
+use crate::file::{self, FORMAT, FileError};
+use crate::{Area, Delays, Model};
 
-const FORMAT: u32 = 1;
 /// No delay in a device file may pass a microsecond.
 const MAX_PICOS: Picos = 1_000_000;
 
@@ -21,15 +21,19 @@ pub struct Device {
     pub source: String,
     /// Whether the delays were measured after place and route.
     pub clock_checked: bool,
-    pub(crate) lut_inputs: u32,
+    #[serde(default = "usual_clock_mhz")]
+    pub default_clock_mhz: f64,
+    pub lut_inputs: u32,
     /// What routing in a whole design adds to each measured delay.
     #[serde(default)]
-    congestion_ps: Picos,
+    pub congestion_ps: Picos,
     pub flow: Flow,
     pub capacity: Area,
     dsp: Dsp,
     pub(crate) memory: Memory,
     pub(crate) measured: Measured,
+    /// Without one, estimates come from `measured` alone.
+    pub model: Option<Model>,
 }
 
 /// How `tybec synth` builds for the device.
@@ -42,13 +46,25 @@ pub struct Flow {
     /// What calibration adds for each net if there is no place and route.
     #[serde(default)]
     pub routing_ps: Picos,
+    /// What it takes for the blocks if Yosys has no delays for them.
+    pub untimed_ps: Option<Untimed>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Untimed {
+    pub multiply: Picos,
+    pub block_read: Picos,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Family {
     Ecp5,
+    Ice40,
     Xc7,
+    /// Intel's adaptive logic modules.
+    Alm,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -87,7 +103,31 @@ pub(crate) struct LutRam {
     pub luts: u32,
 }
 
-/// The part of a device file that calibration writes.
+impl Memory {
+    /// The shape that needs the fewest blocks, and of those the fewest banks.
+    pub fn block_shape(&self, depth: u64, bits: u64) -> (u32, u32) {
+        let need = |&(rows, width): &(u32, u32)| {
+            (depth.div_ceil(rows.into()) * bits.div_ceil(width.into()), depth.div_ceil(rows.into()))
+        };
+        self.block_shapes.iter().copied().min_by_key(need).expect("a device has block RAM")
+    }
+
+    /// The shape that needs the fewest LUTs, those that choose between its banks included.
+    pub fn distributed_shape(&self, depth: u32, bits: u64) -> &LutRam {
+        let need =
+            |shape: &&LutRam| shape.cost(depth, bits) + u64::from(depth.div_ceil(shape.depth) - 1) * bits / 2;
+        self.distributed_shapes.iter().min_by_key(need).expect("only a device with LUT RAM is given any")
+    }
+}
+
+impl LutRam {
+    /// The LUTs that hold a memory.
+    pub fn cost(&self, depth: u32, bits: u64) -> u64 {
+        u64::from(depth.div_ceil(self.depth)) * bits.div_ceil(self.bits.into()) * u64::from(self.luts)
+    }
+}
+
+/// The delays that the scheduler works with.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Measured {
@@ -98,46 +138,56 @@ pub struct Measured {
     pub primitives: BTreeMap<String, Vec<(u32, u32, Picos)>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct DeviceError {
-    pub message: String,
-    pub bytes: Option<Range<usize>>,
+fn usual_clock_mhz() -> f64 {
+    100.0
 }
 
 impl Device {
+    pub const CLOCKS_MHZ: RangeInclusive<f64> = 0.1..=2000.0;
     pub const DEFAULT: &str = "ecp5-85f";
 
     /// The name and the text of each device that is built in.
-    pub const BUILT_IN: [(&str, &str); 2] = [
+    pub const BUILT_IN: [(&str, &str); 6] = [
+        ("ecp5-25f", include_str!("../devices/ecp5-25f.toml")),
         ("ecp5-85f", include_str!("../devices/ecp5-85f.toml")),
+        ("ice40-up5k", include_str!("../devices/ice40-up5k.toml")),
+        ("stratix-v-d5", include_str!("../devices/stratix-v-d5.toml")),
+        ("xc7a100t", include_str!("../devices/xc7a100t.toml")),
         ("xc7k325t", include_str!("../devices/xc7k325t.toml")),
     ];
 
     pub fn built_in(name: &str) -> Option<Device> {
-        let (_, text) = Device::BUILT_IN.iter().find(|known| known.0.eq_ignore_ascii_case(name))?;
-        Some(Device::parse(text).expect("built-in devices are tested"))
+        Some(Device::parse(file::built_in(&Device::BUILT_IN, name)?).expect("built-in devices are tested"))
     }
 
-    pub fn parse(text: &str) -> Result<Device, DeviceError> {
-        let device: Device = toml::from_str(text)
-            .map_err(|error| DeviceError { message: error.message().into(), bytes: error.span() })?;
-        let Some((key, rule)) = device.broken_rule() else { return Ok(device) };
-        let at =
-            text.find(&format!("\n{key} ")).map(|newline| newline + 1).or(text.starts_with(key).then_some(0));
-        Err(DeviceError {
-            message: format!("`{key}` must be {rule}"),
-            bytes: at.map(|start| start..start + key.len()),
-        })
+    pub fn parse(text: &str) -> Result<Device, FileError> {
+        let mut table: toml::Table = text.parse()?;
+        if !table.contains_key("like") {
+            return toml::from_str::<Device>(text)?.checked(text);
+        }
+        while let Some(like) = table.remove("like") {
+            let base = like.as_str().and_then(|name| file::built_in(&Device::BUILT_IN, name));
+            file::check(text, [("like", base.is_some(), "the name of a built-in device")])?;
+            file::inherit(&mut table, base.unwrap_or_default().parse()?);
+        }
+        // The merged table has no places, but its error names a key.
+        let device: Device = table.try_into().map_err(|error: toml::de::Error| {
+            let message = error.to_string();
+            let mut keys = message.split('`').skip(1).step_by(2).filter_map(|path| path.rsplit('.').next());
+            FileError { bytes: keys.find_map(|key| file::locate(text, key)), message: error.message().into() }
+        })?;
+        device.checked(text)
     }
 
-    fn broken_rule(&self) -> Option<(&str, &str)> {
-        let Device { dsp, memory, measured, .. } = self;
+    fn checked(self, text: &str) -> Result<Device, FileError> {
+        let Device { dsp, memory, measured, .. } = &self;
         let is_delay = |picos: &Picos| (1..=MAX_PICOS).contains(picos);
         let is_word = |word: &str| {
             !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
         };
         let rules = [
-            ("format", self.format == FORMAT, "1; a later format needs a later tybec"),
+            ("format", self.format == FORMAT, file::FORMAT_RULE),
+            ("default_clock_mhz", Device::CLOCKS_MHZ.contains(&self.default_clock_mhz), "from 0.1 to 2000"),
             ("lut_inputs", (3..=8).contains(&self.lut_inputs), "from 3 to 8"),
             ("congestion_ps", self.congestion_ps <= MAX_PICOS, "at most 1000000"),
             (
@@ -152,13 +202,26 @@ impl Device {
             ("distributed_depth", memory.distributed_depth >= 4, "at least 4"),
             (
                 "distributed_shapes",
-                memory.distributed_shapes.iter().map(|shape| shape.depth.min(shape.bits)).min() > Some(0),
+                memory.distributed_shapes.iter().all(|shape| shape.depth.min(shape.bits) > 0),
                 "a list with no zero in it",
             ),
             (
                 "block_shapes",
                 memory.block_shapes.iter().map(|shape| shape.0.min(shape.1)).min() > Some(0),
                 "a list with no zero in it",
+            ),
+            (
+                "lut_weights",
+                self.model
+                    .iter()
+                    .flat_map(|model| model.lut_weights)
+                    .all(|weight| (0.0..=100.0).contains(&weight)),
+                "from 0 to 100",
+            ),
+            (
+                "delays_ps",
+                self.delays().is_none_or(|delays| delays.are_within(MAX_PICOS.into())),
+                "from 0 to 1000000, and `register` at least 1",
             ),
             ("register_ps", is_delay(&measured.register_ps), "from 1 to 1000000"),
             ("block_read_ps", is_delay(&measured.block_read_ps), "from 1 to 1000000"),
@@ -175,16 +238,27 @@ impl Device {
                 "a list of [bits, LUTs, picoseconds] in `[measured.primitives]`, by rising bits",
             )
         });
-        rules.into_iter().chain(curves).find(|rule| !rule.1).map(|rule| (rule.0, rule.2))
+        file::check(text, rules.into_iter().chain(curves)).map(|()| self)
+    }
+
+    pub(crate) fn delays(&self) -> Option<&Delays> {
+        self.model.as_ref()?.delays_ps.as_ref()
     }
 
     /// What the optimiser and the scheduler need in order to build for this clock.
     pub fn target(&self, clock_mhz: f64) -> Target {
         let Device { dsp, memory, measured, .. } = self;
+        let mut delays = self.curves(|point| point.2 + self.congestion_ps);
+        // Flags merge into their neighbours' LUTs, each of which holds a tree of such gates.
+        if let [(1, flag), _, ..] = &mut delays[Primitive::Logic as usize].0[..] {
+            *flag /= f64::from(self.lut_inputs).log2();
+        }
         Target {
             period: (1e6 / clock_mhz) as Picos,
             register_overhead: measured.register_ps,
-            delays: self.curves(|point| point.2 + self.congestion_ps),
+            delays,
+            compares_by_subtracting: self.flow.family == Family::Ecp5,
+            cascades: self.flow.family == Family::Xc7,
             dsp: DspShape {
                 long_bits: dsp.long_bits,
                 short_bits: dsp.short_bits,
@@ -226,7 +300,7 @@ mod tests {
 
     #[test]
     fn a_value_out_of_range_is_pointed_at() {
-        let text = Device::BUILT_IN[0].1.replace("short_bits = 18", "short_bits = 0");
+        let text = Device::BUILT_IN[1].1.replace("short_bits = 18", "short_bits = 0");
         assert_eq!(&text[Device::parse(&text).unwrap_err().bytes.unwrap()], "short_bits");
     }
 }

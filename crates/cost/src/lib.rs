@@ -1,16 +1,23 @@
 //! What a scheduled design costs, and how fast it runs.
 
 mod area;
+mod board;
 mod cycles;
 mod device;
-mod packing;
-mod timing;
+mod file;
+mod mapping;
+mod tables;
+
+use std::cell::LazyCell;
 
 use tybec_ir::Origin;
 use tybec_ir::netlist::Pipeline;
 
 pub use area::Area;
-pub use device::{Device, DeviceError, Family, Flow, Measured, Part};
+pub use board::{Board, Limit, Traffic};
+pub use device::{Device, Family, Flow, Measured, Part};
+pub use file::{FileError, built_in};
+pub use mapping::{Delays, LUT_CLASSES, Mapping, Model, Parts};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Estimate {
@@ -18,6 +25,8 @@ pub struct Estimate {
     /// In ascending order of origin. [`Origin::NONE`] is the control logic.
     pub area_by_origin: Vec<(Origin, Area)>,
     pub fits: bool,
+    /// Whether the area comes from mapping each bit, or only from tables.
+    pub is_mapped: bool,
     pub fmax_mhz: f64,
     /// The slowest operation on the longest path.
     pub slowest: Origin,
@@ -51,19 +60,37 @@ pub struct EwgtTerms {
     pub work_items: u64,
 }
 
+/// Whether [`estimate`] finds the clock from the mapped circuit. Otherwise it has only the scheduler's own delays.
+pub fn times_mapping(pipeline: &Pipeline, device: &Device) -> bool {
+    device.delays().is_some() && Mapping::is_affordable(&pipeline.netlist)
+}
+
 pub fn estimate(pipeline: &Pipeline, device: &Device) -> Estimate {
-    let (interface, packing) = (&pipeline.interface, packing::pack(&pipeline.netlist, device));
-    let area_by_origin = area::by_origin(&pipeline.netlist, &packing, device);
+    let (interface, netlist) = (&pipeline.interface, &pipeline.netlist);
+    let mapped = device
+        .model
+        .as_ref()
+        .filter(|_| Mapping::is_affordable(netlist))
+        .map(|model| (Mapping::new(netlist, device), model));
+    let packing = LazyCell::new(|| tables::pack(netlist, device));
+    let area_by_origin = mapped.as_ref().map_or_else(
+        || tables::by_origin(netlist, &packing, device),
+        |(mapping, model)| mapping.area_by_origin(model),
+    );
+    let (period, slowest) = match mapped.as_ref().zip(device.delays()) {
+        Some(((mapping, _), delays)) => mapping.longest_path(delays),
+        None => tables::longest_path(netlist, &packing, device),
+    };
     let area = area_by_origin.iter().fold(Area::default(), |total, (_, area)| total + *area);
-    let (picos, slowest) = timing::longest_path(&pipeline.netlist, &packing, device);
     let horizon = interface.nominal_horizon();
     let (latency, cycles) = latency_and_cycles(pipeline, horizon);
     let streams = interface.reads.iter().chain(&interface.writes);
-    let fmax_mhz = (1e7 / f64::from(picos)).floor().max(1.0) / 10.0;
+    let fmax_mhz = (1e7 / period).floor().max(1.0) / 10.0;
     Estimate {
         area,
         area_by_origin,
         fits: area.fits(device.capacity),
+        is_mapped: mapped.is_some(),
         fmax_mhz,
         slowest,
         latency,
@@ -94,9 +121,11 @@ pub fn latency_and_cycles(pipeline: &Pipeline, horizon: u64) -> (u64, u64) {
 }
 
 impl Estimate {
-    /// Runs a second.
-    pub fn ewgt_at(&self, clock_mhz: f64) -> f64 {
-        clock_mhz * 1e6 / self.cycles as f64
+    /// Runs a second, and what limits them.
+    pub fn ewgt_at(&self, clock_mhz: f64, traffic: Option<Traffic>) -> (f64, Limit) {
+        let computed = clock_mhz * 1e6 / self.cycles as f64;
+        let moved = traffic.map(|traffic| (traffic.gb_s * 1e9 / traffic.bytes as f64, traffic.through));
+        moved.filter(|moved| moved.0 < computed).unwrap_or((computed, Limit::Compute))
     }
 }
 

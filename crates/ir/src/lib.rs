@@ -20,6 +20,7 @@ mod order;
 pub mod plan;
 pub mod print;
 mod range;
+mod shield;
 pub mod target;
 mod types;
 mod verify;

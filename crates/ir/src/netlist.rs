@@ -37,6 +37,8 @@ pub struct Netlist {
     pub ports: Vec<Port>,
     /// Names for control signals, in ascending order of cell.
     pub labels: Vec<(Value, &'static str)>,
+    /// Whether synthesis may pass one DSP block's result straight to another's adder.
+    pub cascades: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -147,6 +149,12 @@ pub struct Exit {
     pub region: usize,
     pub first: u64,
     pub latency: u32,
+}
+
+impl Cell {
+    pub fn holds_state(self) -> bool {
+        !matches!(self, Cell::Const(_) | Cell::Input(_) | Cell::Logic(_))
+    }
 }
 
 impl Protocol {

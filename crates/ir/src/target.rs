@@ -12,6 +12,11 @@ pub struct Target {
     pub register_overhead: Picos,
     /// What each primitive adds to a path, by width, in the order of [`Primitive::ALL`].
     pub delays: [Curve; Primitive::ALL.len()],
+    /// Whether a comparison is best read off a difference's sign. Synthesis would finish `<` in logic, and
+    /// copy that into every bit of a multiplexer after it.
+    pub compares_by_subtracting: bool,
+    /// See [`crate::netlist::Netlist::cascades`].
+    pub cascades: bool,
     pub dsp: DspShape,
     pub memory: MemoryRules,
 }
@@ -51,7 +56,7 @@ pub struct MemoryRules {
     /// A memory deeper than this, with more bits than `distributed_bits`, is block RAM.
     pub distributed_depth: u32,
     pub distributed_bits: u32,
-    /// The depth of the shallowest LUT RAM.
+    /// The depth of the shallowest LUT RAM, or zero if there is none.
     pub distributed_bank: u32,
     /// What each kind of memory adds to a path that starts at its read port.
     pub block_read: Picos,
@@ -60,6 +65,8 @@ pub struct MemoryRules {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum MemoryKind {
+    /// What a device with no LUT RAM has in its place.
+    Registers,
     Distributed,
     Block,
 }
@@ -80,12 +87,17 @@ impl MemoryRules {
     pub fn kind(&self, depth: u64, bits: u32) -> MemoryKind {
         let is_small = depth <= self.distributed_depth.into()
             || depth.saturating_mul(bits.into()) <= self.distributed_bits.into();
-        if is_small { MemoryKind::Distributed } else { MemoryKind::Block }
+        if is_small { self.small_kind() } else { MemoryKind::Block }
+    }
+
+    /// The kind that can be read without a clock.
+    pub fn small_kind(&self) -> MemoryKind {
+        if self.distributed_bank == 0 { MemoryKind::Registers } else { MemoryKind::Distributed }
     }
 
     pub fn read_delay(&self, kind: MemoryKind) -> Picos {
         match kind {
-            MemoryKind::Distributed => self.distributed_read,
+            MemoryKind::Registers | MemoryKind::Distributed => self.distributed_read,
             MemoryKind::Block => self.block_read,
         }
     }
@@ -121,25 +133,28 @@ impl Primitive {
         operands: impl Iterator<Item = (Type, bool)>,
     ) -> Option<(Primitive, u32)> {
         let is_mux = matches!(arith, Arith::Select | Arith::Pick);
-        let (mut variables, mut constants, mut widest) = (0, 0, 0);
+        let (mut variables, mut constants, mut widest, mut has_flag) = (0, 0, 0, is_mux);
         for (ty, is_constant) in operands.skip(is_mux.into()) {
             if is_constant {
                 constants += 1;
             } else {
                 variables += 1;
                 widest = widest.max(ty.bits());
+                has_flag |= ty == Type::signed(1);
             }
         }
         let either = |general, with_constant| if constants > 0 { with_constant } else { general };
+        // A flag that reaches every bit is as slow as a multiplexer's select.
+        let gates = if has_flag && ty.bits() > 1 { Primitive::Mux2 } else { Primitive::Logic };
         Some(match arith {
             Arith::Slice(_) | Arith::Concat | Arith::Not => return None,
             Arith::And | Arith::Or | Arith::Xor if constants > 0 => return None,
-            Arith::And | Arith::Or | Arith::Xor => (Primitive::Logic, ty.bits()),
+            Arith::And | Arith::Or | Arith::Xor => (gates, ty.bits()),
             Arith::Add | Arith::Sub => (either(Primitive::Add, Primitive::AddConstant), ty.bits()),
             Arith::Cmp(Cond::Eq | Cond::Ne) => (either(Primitive::Equal, Primitive::EqualConstant), widest),
             Arith::Cmp(Cond::Lt | Cond::Le) => (either(Primitive::Less, Primitive::LessConstant), widest),
             Arith::Select if variables == 0 => return None,
-            Arith::Select | Arith::Pick if variables < 2 => (Primitive::Logic, ty.bits()),
+            Arith::Select | Arith::Pick if variables < 2 => (gates, ty.bits()),
             Arith::Select => (Primitive::Mux2, ty.bits()),
             Arith::Pick => (Primitive::Mux4, ty.bits()),
             Arith::Mul => (Primitive::Multiply, ty.bits()),

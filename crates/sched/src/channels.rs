@@ -203,7 +203,7 @@ impl Channels {
                 return Err(Refusal::BufferTooDeep(channel.origin, depth));
             }
             if (channel.kind, target.memory.kind(depth, channel.bits()))
-                == (MemoryKind::Distributed, MemoryKind::Block)
+                == (target.memory.small_kind(), MemoryKind::Block)
             {
                 channel.kind = MemoryKind::Block;
                 slower.push(channel.to);

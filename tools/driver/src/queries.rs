@@ -1,13 +1,19 @@
 //! The order of the passes.
 
-use tybec_cost::{Device, Estimate};
+use tybec_cost::{Board, Device, Estimate};
 use tybec_frontend::{Diagnostic, Locator, Place, Program, elaborate};
 use tybec_ir::netlist::{Pipeline, Protocol};
+use tybec_ir::target::Target;
 use tybec_ir::{Design, Origin};
 use tybec_opt::FastMath;
+use tybec_sched::Refusal;
 
 use crate::compiler::{Db, timed};
 use crate::{Compiler, explain};
+
+/// How far above the clock its estimate should be, as place and route varies; and how often to try for that.
+const CLOCK_MARGIN: f64 = 1.05;
+const RESCHEDULES: usize = 2;
 
 pub type Diagnostics = Vec<Diagnostic<Place>>;
 
@@ -17,6 +23,7 @@ pub struct Options {
     pub skipped: Vec<Pass>,
     pub fast_math: FastMath,
     pub device: Device,
+    pub board: Option<Board>,
     pub clock_mhz: f64,
     pub protocol: Protocol,
 }
@@ -50,18 +57,15 @@ impl Pass {
     }
 }
 
-impl Options {
-    pub const DEFAULT_CLOCK_MHZ: f64 = 100.0;
-}
-
 impl Default for Options {
     fn default() -> Self {
         let device = Device::built_in(Device::DEFAULT).expect("the default device is built in");
         Options {
             skipped: Vec::new(),
             fast_math: FastMath::default(),
+            clock_mhz: device.default_clock_mhz,
             device,
-            clock_mhz: Options::DEFAULT_CLOCK_MHZ,
+            board: None,
             protocol: Protocol::default(),
         }
     }
@@ -119,13 +123,17 @@ impl Build {
 
     /// The design in hardware's own primitives, as the scheduler gets it.
     pub fn expanded(self, compiler: &Compiler) -> Result<Design, Diagnostics> {
-        Ok(expand(compiler, self.runnable(compiler)?, self.options(compiler)))
+        let options = self.options(compiler);
+        Ok(expand(compiler, self.runnable(compiler)?, options, &options.device.target(options.clock_mhz)))
     }
 
     pub fn pipeline(self, compiler: &Compiler) -> Result<&Pipeline, Diagnostics> {
         self.runnable(compiler)?;
-        let outcome = pipeline(compiler, self).as_ref().expect("the design exists");
-        outcome.as_ref().map_err(|error| vec![self.locator(compiler).diagnostic(error)])
+        let outcome = built(compiler, self).as_ref().expect("the design exists");
+        outcome
+            .as_ref()
+            .map(|built| &built.pipeline)
+            .map_err(|error| vec![self.locator(compiler).diagnostic(error)])
     }
 
     pub fn estimate(self, compiler: &Compiler) -> Result<&Estimate, Diagnostics> {
@@ -178,59 +186,101 @@ fn optimized(
     balance: bool,
 ) -> Option<Design> {
     let source = reference(db, program, fast_math)?;
-    let simplified = simplify.then(|| pass(db, Pass::Simplify.name(), || Some(tybec_opt::simplify(source))));
-    let simplified = simplified.flatten();
+    let simplified = simplify.then(|| pass(db, Pass::Simplify.name(), || tybec_opt::simplify(source)));
     let balanced =
-        || pass(db, Pass::Balance.name(), || Some(tybec_opt::balance(simplified.as_ref().unwrap_or(source))));
-    balance.then(balanced).flatten().or(simplified)
+        || pass(db, Pass::Balance.name(), || tybec_opt::balance(simplified.as_ref().unwrap_or(source)));
+    balance.then(balanced).or(simplified)
 }
 
+/// A pipeline, and its estimate if building it needed that.
+#[derive(Clone, Debug, PartialEq)]
+struct Built {
+    pipeline: Pipeline,
+    estimate: Option<Estimate>,
+}
+
+/// The scheduler knows only each operation's own delay. If the mapped circuit turns out too slow, it is
+/// scheduled again for a clock that is faster by as much.
 #[salsa::tracked]
-fn pipeline(db: &dyn Db, build: Build) -> Option<Result<Pipeline, Diagnostic<Origin>>> {
+fn built(db: &dyn Db, build: Build) -> Option<Result<Built, Diagnostic<Origin>>> {
     let (options, design) = (build.options(db), design(db, build)?);
+    let attempt = |clock_mhz| {
+        let pipeline = schedule(db, design, options, clock_mhz)?;
+        let is_worth_it = tybec_cost::times_mapping(&pipeline, &options.device);
+        Ok(Built { estimate: is_worth_it.then(|| cost(db, &pipeline, options)), pipeline })
+    };
+    let reached = |built: &Built| built.estimate.as_ref().map_or(f64::INFINITY, |estimate| estimate.fmax_mhz);
+    let (mut clock_mhz, wanted) = (options.clock_mhz, options.clock_mhz * CLOCK_MARGIN);
+    let mut best = match attempt(clock_mhz) {
+        Ok(built) => built,
+        Err(refusal) => return Some(Err(explain::refusal(&refusal, options))),
+    };
+    for _ in 0..RESCHEDULES {
+        if reached(&best) >= wanted {
+            break;
+        }
+        clock_mhz *= (wanted / reached(&best)).clamp(CLOCK_MARGIN, 2.0);
+        let is_better =
+            |next: &Built| reached(next) > reached(&best) && next.pipeline.interval <= best.pipeline.interval;
+        best = attempt(clock_mhz).ok().filter(is_better).unwrap_or(best);
+    }
+    Some(Ok(best))
+}
+
+fn schedule(db: &dyn Db, design: &Design, options: &Options, clock_mhz: f64) -> Result<Pipeline, Refusal> {
+    let target = options.device.target(clock_mhz);
     let schedule = |design: &Design| {
-        let (expanded, target) = (expand(db, design, options), options.device.target(options.clock_mhz));
+        let expanded = expand(db, design, options, &target);
         timed(db, "schedule", || tybec_sched::pipeline(&expanded, &target, options.protocol))
     };
-    let interval =
-        |outcome: &Result<Pipeline, _>| outcome.as_ref().map_or(u32::MAX, |pipeline| pipeline.interval);
-    let mut outcome = schedule(design);
-    // Hoisting can take more multipliers, so it is kept only if it speeds a recurrence up.
-    if interval(&outcome) > 1 && !options.skipped.contains(&Pass::Hoist) {
-        let hoisted = pass(db, Pass::Hoist.name(), || Some(tybec_opt::balance(&tybec_opt::hoist(design))))?;
-        outcome = std::cmp::min_by_key(outcome, schedule(&hoisted), interval);
+    let outcome = schedule(design);
+    let is_slow = matches!(outcome, Ok(Pipeline { interval: 2.., .. }) | Err(Refusal::TooSlow { .. }));
+    if !is_slow || options.skipped.contains(&Pass::Hoist) {
+        return outcome;
     }
-    Some(outcome.map_err(|refusal| explain::refusal(&refusal, options)))
+    // Hoisting can take more multipliers, so it is kept only if it speeds a recurrence up.
+    let hoisted = pass(db, Pass::Hoist.name(), || tybec_opt::balance(&tybec_opt::hoist(design)));
+    std::cmp::min_by_key(outcome, schedule(&hoisted), |outcome| {
+        outcome.as_ref().map_or(u32::MAX, |pipeline| pipeline.interval)
+    })
 }
 
 #[salsa::tracked]
 fn estimate(db: &dyn Db, build: Build) -> Option<Estimate> {
-    let pipeline = pipeline(db, build).as_ref()?.as_ref().ok()?;
-    Some(timed(db, "cost", || tybec_cost::estimate(pipeline, &build.options(db).device)))
+    let Built { pipeline, estimate } = built(db, build).as_ref()?.as_ref().ok()?;
+    Some(estimate.clone().unwrap_or_else(|| cost(db, pipeline, build.options(db))))
+}
+
+fn cost(db: &dyn Db, pipeline: &Pipeline, options: &Options) -> Estimate {
+    timed(db, "cost", || tybec_cost::estimate(pipeline, &options.device))
 }
 
 /// Trimming first keeps products narrow; trimming again drops what the expansions made and never read.
-fn expand(db: &dyn Db, design: &Design, options: &Options) -> Design {
-    let target = options.device.target(options.clock_mhz);
+fn expand(db: &dyn Db, design: &Design, options: &Options, target: &Target) -> Design {
     let trims = !options.skipped.contains(&Pass::Trim);
     let trim =
         |design: &Design| trims.then(|| pass(db, Pass::Trim.name(), || tybec_opt::trim(design))).flatten();
     let expanded = {
         let trimmed = trim(design);
-        let expanded =
-            pass(db, "expand", || Some(tybec_opt::expand(trimmed.as_ref().unwrap_or(design), &target)));
-        expanded.expect("expansion always rewrites")
+        pass(db, "expand", || tybec_opt::expand(trimmed.as_ref().unwrap_or(design), target))
     };
     let expanded = trim(&expanded).unwrap_or(expanded);
-    match pass(db, "cut", || tybec_opt::cut(&expanded, &target)) {
+    match pass(db, "cut", || tybec_opt::cut(&expanded, target)) {
         Some(pieces) => trim(&pieces).unwrap_or(pieces),
         None => expanded,
     }
 }
 
-/// A pass yields `None` if it has nothing to change.
-fn pass(db: &dyn Db, name: &'static str, run: impl FnOnce() -> Option<Design>) -> Option<Design> {
-    let design = timed(db, name, run)?;
-    debug_assert_eq!(tybec_ir::verify(&design), Vec::<String>::new(), "after {name}");
-    Some(design)
+/// A pass yields a design, or an option of one if it may have nothing to change.
+fn pass<T>(db: &dyn Db, name: &'static str, run: impl FnOnce() -> T) -> T
+where
+    for<'a> &'a T: Into<Option<&'a Design>>,
+{
+    let result = timed(db, name, run);
+    debug_assert_eq!(
+        (&result).into().map(tybec_ir::verify).unwrap_or_default(),
+        Vec::<String>::new(),
+        "after {name}"
+    );
+    result
 }

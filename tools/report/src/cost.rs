@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde_json::{Value as Json, json};
-use tybec_driver::cost::{Area, Estimate, EwgtTerms};
+use tybec_driver::cost::{Area, Estimate, EwgtTerms, Limit, Traffic};
 use tybec_driver::frontend::{Locator, Resources, elaborate};
 use tybec_driver::ir::netlist::Pipeline;
 use tybec_driver::ir::{Design, Origin, Sources};
@@ -25,6 +25,7 @@ pub struct CostReport<'db> {
     estimate: &'db Estimate,
     locator: Locator<'db>,
     stated: Option<Resources>,
+    traffic: Option<Traffic>,
 }
 
 /// What synthesis found.
@@ -42,13 +43,15 @@ struct Line {
 
 impl<'db> CostReport<'db> {
     pub fn new(compiler: &'db Compiler, build: Build, top: &'db str) -> Result<Self, Diagnostics> {
+        let (options, design) = (build.options(compiler), build.design(compiler)?);
         Ok(CostReport {
             compiler,
             top,
-            options: build.options(compiler),
+            options,
             estimate: build.estimate(compiler)?,
             pipeline: build.pipeline(compiler)?,
-            design: build.design(compiler)?,
+            design,
+            traffic: options.board.as_ref().map(|board| board.traffic(&design.interface)),
             locator: build.locator(compiler),
             stated: elaborate(compiler, build.program(compiler)).resources,
         })
@@ -81,22 +84,24 @@ impl<'db> CostReport<'db> {
         json!({
             "top": self.top,
             "device": device.name,
+            "board": self.options.board.as_ref().map(|board| &board.name),
             "lanes": estimate.terms.lanes,
             "luts": area.luts,
             "ffs": area.ffs,
             "dsps": area.dsps,
             "brams": area.brams,
             "fits": area.fits(device.capacity),
+            "mapped": estimate.is_mapped,
             "clock_mhz": self.options.clock_mhz,
             "fmax_mhz": fmax_mhz,
             "clock_checked": device.clock_checked,
             "latency": estimate.latency,
             "ii": self.pipeline.interval,
             "cycles": estimate.cycles,
-            "ewgt": fmax_mhz.map(|mhz| estimate.ewgt_at(mhz)),
+            "ewgt": fmax_mhz.map(|mhz| estimate.ewgt_at(mhz, self.traffic).0),
             "ewgt_paper": terms.map(|terms| terms.ewgt()),
             "ewgt_terms": terms,
-            "limit": "compute",
+            "limit": estimate.ewgt_at(fmax_mhz.unwrap_or(estimate.fmax_mhz), self.traffic).1.name(),
             "ops": ops,
             "critical_path": critical_path,
             "stated_resources": stated,
@@ -107,9 +112,10 @@ impl<'db> CostReport<'db> {
         let (estimate, device) = (self.estimate, &self.options.device);
         let verdict = if estimate.fits { "fits" } else { "does NOT fit" };
         format!(
-            "{} {verdict} {}\n\n{}\n{}\n{}",
+            "{} {verdict} {}{}\n\n{}\n{}\n{}",
             self.top,
             device.name,
+            if estimate.is_mapped { "" } else { ", by a rough estimate from tables" },
             self.resources(),
             self.speed(),
             self.lines()
@@ -188,7 +194,11 @@ impl<'db> CostReport<'db> {
         } else {
             "for a run".into()
         };
-        let limit = match interval {
+        let (ewgt, limit) = estimate.ewgt_at(estimate.fmax_mhz, self.traffic);
+        let cause = match interval {
+            _ if let Some(Traffic { bytes, gb_s, .. }) = self.traffic.filter(|_| limit != Limit::Compute) => {
+                format!("a run moves {}, at {gb_s} GB/s", counted(bytes, "byte"))
+            }
             1 => format!("{}, one in each cycle", counted(estimate.terms.work_items, "element")),
             _ => {
                 let lines: Vec<String> =
@@ -203,12 +213,8 @@ impl<'db> CostReport<'db> {
                 grouped(estimate.cycles),
                 format!("{run}; the first output comes after {}", grouped(estimate.latency)),
             ],
-            [
-                "EWGT".into(),
-                rounded(estimate.ewgt_at(estimate.fmax_mhz)),
-                "runs a second at that clock".into(),
-            ],
-            ["limit".into(), "compute".into(), limit],
+            ["EWGT".into(), rounded(ewgt), "runs a second at that clock".into()],
+            ["limit".into(), limit.name().into(), cause],
         ];
         table("<><", &rows.map(Vec::from))
     }

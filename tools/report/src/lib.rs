@@ -2,12 +2,14 @@
 
 mod accuracy;
 mod cost;
+mod devices;
 mod diagnostics;
 mod figures;
 mod summary;
 
 pub use accuracy::{Errors, accuracy};
 pub use cost::{Actual, CostReport};
+pub use devices::devices;
 pub use diagnostics::{diagnostic_json, write_diagnostic};
 pub use figures::grouped;
 pub use summary::summary;

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use tybec_driver::Pass;
 use tybec_driver::cost::Device;
-use tybec_driver::{Options, Pass};
 
 const EXAMPLES: &str = "Examples:
   tybec sor.tirl                  check it, and print a summary
@@ -72,6 +72,9 @@ pub enum Command {
         #[arg(long)]
         no_route: bool,
     },
+    /// List the built-in devices and boards, or print the file of one
+    #[command(after_help = "Example:\n  tybec devices ecp5-25f > mine.toml")]
+    Devices { name: Option<String> },
     /// Print a script that completes tybec's arguments
     #[command(after_help = "Example:\n  source <(tybec completions bash)")]
     Completions { shell: clap_complete::Shell },
@@ -121,12 +124,15 @@ pub struct Shared {
     /// The name of the module and the function [default: the file's stem]
     #[arg(long, global = true, value_name = "NAME")]
     pub top: Option<String>,
-    /// A built-in device (ecp5-85f, xc7k325t) or a device file
-    #[arg(long, global = true, value_name = "NAME|FILE", default_value = Device::DEFAULT)]
-    pub device: String,
-    /// The clock to pipeline for
-    #[arg(long, global = true, value_name = "MHZ", default_value_t = Options::DEFAULT_CLOCK_MHZ, value_parser = clock)]
-    pub clock: f64,
+    /// One of `tybec devices`, or a device file [default: the board's, or ecp5-85f]
+    #[arg(long, global = true, value_name = "NAME|FILE")]
+    pub device: Option<String>,
+    /// One of the boards of `tybec devices`, or a board file
+    #[arg(long, global = true, value_name = "NAME|FILE")]
+    pub board: Option<String>,
+    /// The clock to pipeline for [default: 100, or less on a slow device]
+    #[arg(long, global = true, value_name = "MHZ", value_parser = clock)]
+    pub clock: Option<f64>,
     /// Leave out tready, for a system that never stalls
     #[arg(long, global = true)]
     pub no_stall: bool,
@@ -186,6 +192,6 @@ fn pass_parser() -> impl TypedValueParser<Value = Pass> {
 fn clock(text: &str) -> Result<f64, &'static str> {
     text.parse()
         .ok()
-        .filter(|mhz| (0.1..=2000.0).contains(mhz))
+        .filter(|mhz| Device::CLOCKS_MHZ.contains(mhz))
         .ok_or("give a number of MHz from 0.1 to 2000")
 }

@@ -8,6 +8,7 @@ mod data;
 mod failure;
 mod files;
 mod outside;
+mod platform;
 mod project;
 
 use std::process::ExitCode;

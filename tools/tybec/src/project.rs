@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use tybec_driver::cost::Device;
-use tybec_driver::frontend::{Code, Diagnostic, Place, SourceFile, nearest};
+use tybec_driver::frontend::{Code, Diagnostic};
 use tybec_driver::ir::names;
 use tybec_driver::ir::netlist::{Pipeline, Protocol};
 use tybec_driver::{Build, Compiler, Options, Pass, opt};
@@ -11,6 +10,7 @@ use tybec_driver::{Build, Compiler, Options, Pass, opt};
 use crate::arguments::{Arguments, Shared, Source};
 use crate::failure::{Failure, Result, Terminal};
 use crate::files::{self, Folder};
+use crate::platform::Platform;
 
 /// Longer names make file names that some systems refuse.
 const MAX_TOP: usize = 200;
@@ -40,14 +40,17 @@ impl<'t> Project<'t> {
             compiler.open(&if is_stdin { "<stdin>".into() } else { path.to_string_lossy() }, text, &defines);
         let stem =
             if is_stdin { "kernel".into() } else { path.file_stem().unwrap_or_default().to_string_lossy() };
-        let (build, top) =
-            (Build::new(compiler, program, options(compiler, shared)?), top(shared.top.as_deref(), &stem)?);
+        let platform = Platform::open(compiler, shared)?;
+        let (build, top) = (
+            Build::new(compiler, program, options_on(&platform, shared)),
+            top(shared.top.as_deref(), &stem)?,
+        );
         let diagnostics = compiler.timed("parse and check", || build.diagnostics(compiler));
         if diagnostics.iter().any(Diagnostic::is_error) {
             return Err(diagnostics.to_vec().into());
         }
         terminal.report(diagnostics);
-        let inputs = [path, shared.device.clone().into()].into_iter().chain(compiler.included()).collect();
+        let inputs = [path].into_iter().chain(platform.files).chain(compiler.included()).collect();
         Ok(Project { terminal, compiler, build, top, inputs, directory: shared.directory.as_deref() })
     }
 
@@ -89,16 +92,21 @@ impl<'t> Project<'t> {
 }
 
 pub fn options(compiler: &Compiler, shared: &Shared) -> Result<Options> {
-    Ok(Options {
+    Ok(options_on(&Platform::open(compiler, shared)?, shared))
+}
+
+fn options_on(Platform { device, board, .. }: &Platform, shared: &Shared) -> Options {
+    Options {
         skipped: if shared.optimize == 0 { Pass::ALL.to_vec() } else { shared.skip.clone() },
         fast_math: opt::FastMath {
             reassociate: shared.reassociate || shared.fast_math,
             fuse: shared.fuse || shared.fast_math,
         },
-        device: device(compiler, &shared.device)?,
-        clock_mhz: shared.clock,
+        clock_mhz: shared.clock.unwrap_or(device.default_clock_mhz),
+        device: device.clone(),
+        board: board.clone(),
         protocol: Protocol { no_stall: shared.no_stall, reset_low: shared.reset_low, line: shared.frame },
-    })
+    }
 }
 
 fn only_design() -> Result<PathBuf> {
@@ -140,21 +148,4 @@ fn top(chosen: Option<&str>, stem: &str) -> Result<String> {
         Some(name) => Ok(name.into()),
         None => Ok(format!("{:.MAX_TOP$}", names::top(stem))),
     }
-}
-
-fn device(compiler: &Compiler, name: &str) -> Result<Device> {
-    if let Some(device) = Device::built_in(name) {
-        return Ok(device);
-    }
-    let (path, known) = (Path::new(name), Device::BUILT_IN.map(|(name, _)| name));
-    if !path.exists() {
-        let remedy = nearest(name, known, &format!("give a device file, or one of {}", known.join(", ")));
-        return Err(Failure::new(Code::Device, format!("there is no device `{name}`"), remedy));
-    }
-    let text = files::read_text(path).map_err(|error| files::cannot_read(path, &error))?;
-    Device::parse(&text).map_err(|error| {
-        let place =
-            Place { file: SourceFile::new(compiler, name.into(), text), bytes: error.bytes.unwrap_or(0..0) };
-        Diagnostic::new(Code::Device, place, error.message, "docs/devices.md describes the format").into()
-    })
 }

@@ -3,16 +3,15 @@
 mod bench;
 mod calibrate;
 mod compare;
-mod probes;
 
 use std::path::{Path, PathBuf};
 
-use clap::Parser;
+use clap::{Parser, ValueEnum};
 
 #[derive(Parser)]
 enum Task {
-    /// Measure each primitive, and rewrite the last section of a built-in device's file
-    Calibrate { device: String },
+    /// Measure a built-in device, fit its model and check it, as docs/devices.md describes
+    Calibrate(calibrate::Calibration),
     /// Time the release build, and synthesise, as docs/benchmarks.md describes
     Bench {
         /// The benchmarks to run [default: all]
@@ -27,7 +26,7 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
-        Task::Calibrate { device } => calibrate::calibrate(&device),
+        Task::Calibrate(calibration) => calibrate::run(&calibration),
         Task::Bench { names, shared } => bench::run(&names, shared.as_deref()),
         Task::Compare(comparison) => compare::run(&comparison),
     }
@@ -35,4 +34,9 @@ fn main() -> anyhow::Result<()> {
 
 fn repository() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))
+}
+
+/// Each of those named, once and in the usual order, or all if none is.
+fn chosen<T: ValueEnum + PartialEq>(named: &[T]) -> impl Iterator<Item = T> {
+    T::value_variants().iter().filter(|variant| named.is_empty() || named.contains(variant)).cloned()
 }

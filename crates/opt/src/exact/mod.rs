@@ -19,6 +19,9 @@ use crate::log2_exact;
 pub type Wrap = Option<Type>;
 pub const EXACT: Wrap = None;
 
+/// A comparison of no more bits is plain logic.
+const SHORT_COMPARISON_BITS: u32 = 4;
+
 pub struct Exact<'t> {
     builder: Builder,
     /// `None` builds for a processor.
@@ -178,7 +181,22 @@ impl<'t> Exact<'t> {
             Cond::Eq if is_zero(b) && self.ty(a) == Type::BIT => self.not(a),
             _ => {
                 let operands = [self.shr(a, zeros), self.shr(b, zeros)];
-                self.primitive(Arith::Cmp(cond), &operands, EXACT)
+                let is_open = self.exact_range(Arith::Cmp(cond), &operands).single().is_none();
+                let is_long = operands.iter().any(|&operand| self.bits(operand) > SHORT_COMPARISON_BITS);
+                let subtracts =
+                    is_open && is_long && self.target.is_some_and(|target| target.compares_by_subtracting);
+                let mut is_less = |a, b| {
+                    let difference = self.sub(a, b, EXACT);
+                    self.is_negative(difference)
+                };
+                match cond {
+                    Cond::Lt if subtracts => is_less(operands[0], operands[1]),
+                    Cond::Le if subtracts => {
+                        let is_greater = is_less(operands[1], operands[0]);
+                        self.not(is_greater)
+                    }
+                    _ => self.primitive(Arith::Cmp(cond), &operands, EXACT),
+                }
             }
         }
     }

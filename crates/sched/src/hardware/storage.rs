@@ -116,7 +116,7 @@ impl Wires<'_> {
         let (write_at, read_at) =
             (self.pointer(depth, write, "write_at"), self.pointer(depth, read, "read_at"));
         self.push(
-            Cell::Ram { depth, kind: MemoryKind::Distributed },
+            Cell::Ram { depth, kind: self.target.memory.small_kind() },
             self.ty(data),
             &[write, write_at, data, read_at],
         )

@@ -26,7 +26,8 @@ pub struct Wires<'a> {
 impl<'a> Wires<'a> {
     pub fn new(target: &'a Target, interface: &Interface, protocol: Protocol, cells: usize) -> Self {
         let (shared, inputs, bindings, pointers) = Default::default();
-        let netlist = Netlist { cells: Dag::with_capacity(cells), ..Netlist::default() };
+        let netlist =
+            Netlist { cells: Dag::with_capacity(cells), cascades: target.cascades, ..Netlist::default() };
         let none = Value::at(0);
         let mut wires = Wires {
             netlist,

@@ -71,7 +71,7 @@ fn timing(
 ) -> Timing {
     // LUT RAM is read before the register that holds its result; block RAM is read after.
     let memory = |kind| match kind {
-        MemoryKind::Distributed => (target.memory.distributed_read, 0),
+        MemoryKind::Registers | MemoryKind::Distributed => (target.memory.distributed_read, 0),
         MemoryKind::Block => (0, target.memory.block_read),
     };
     let (delay, restart) = match steps.op(value) {

@@ -129,7 +129,9 @@ fn separate_long_paths(model: &Model<'_>, problem: &mut Problem) -> Option<()> {
         cone.dedup_by_key(|entry| entry.0);
         cone.retain_mut(|(start, delay)| {
             let overruns = model.overruns(*delay, timing.delay);
-            if overruns {
+            // If the path is too long even without its first step, a shorter one has its register already.
+            let first = model.timing(*start);
+            if overruns && !model.overruns(*delay - first.restart.unwrap_or(first.delay), timing.delay) {
                 problem.require(
                     start.as_u32(),
                     value.as_u32(),

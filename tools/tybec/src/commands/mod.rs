@@ -10,7 +10,7 @@ use tybec_report::CostReport;
 
 use crate::arguments::{Arguments, Command, Form};
 use crate::failure::{Result, Terminal, print, say};
-use crate::{Project, synthesis};
+use crate::{Project, platform, synthesis};
 
 pub fn dispatch(arguments: &Arguments, terminal: &Terminal) -> Result<()> {
     let open = |source| Project::open(terminal, source, arguments);
@@ -25,6 +25,13 @@ pub fn dispatch(arguments: &Arguments, terminal: &Terminal) -> Result<()> {
         }
         Command::Verify { source, data, seed } => verify::verify(open(source)?, data, *seed),
         Command::Synth { source, json, no_route } => synth(&open(source)?, *json, !no_route),
+        Command::Devices { name } => {
+            let text = name.as_deref().map_or_else(
+                || Ok(tybec_report::devices()),
+                |name| platform::built_in_text(name).map(String::from),
+            )?;
+            print(|out| out.write_all(text.as_bytes()))
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Arguments::command(), "tybec", &mut script);

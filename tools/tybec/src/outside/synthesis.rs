@@ -33,6 +33,8 @@ pub fn synthesize(folder: &Path, top: &str, flow: &Flow, clock_mhz: Option<f64>)
 pub fn yosys(folder: &Path, top: &str, family: Family, then: &str) -> Result<BTreeMap<String, u64>> {
     let synthesis = match family {
         Family::Ecp5 => format!("synth_ecp5 -top {top} -json net.json"),
+        Family::Ice40 => format!("synth_ice40 -dsp -top {top}"),
+        Family::Alm => format!("synth_intel_alm -family cyclonev -noiopad -noclkbuf -top {top}"),
         Family::Xc7 => format!("synth_xilinx -family xc7 -flatten -noiopad -noclkbuf -top {top}"),
     };
     YOSYS.run(
@@ -57,6 +59,13 @@ pub fn area(cells: &BTreeMap<String, u64>) -> Area {
         "MULT18X18D" | "DSP48E1" => Area { dsps: count, ..none },
         "DP16KD" | "PDPW16KD" | "RAMB18E1" => Area { brams: count, ..none },
         "RAMB36E1" => Area { brams: 2 * count, ..none },
+        "SB_LUT4" | "MISTRAL_NOT" | "MISTRAL_MLAB" => Area { luts: count, ..none },
+        "MISTRAL_FF" => Area { ffs: count, ..none },
+        "MISTRAL_M10K" => Area { brams: count, ..none },
+        _ if cell.starts_with("MISTRAL_ALUT") => Area { luts: count, ..none },
+        _ if cell.starts_with("SB_DFF") => Area { ffs: count, ..none },
+        _ if cell.starts_with("MISTRAL_MUL") || cell == "SB_MAC16" => Area { dsps: count, ..none },
+        _ if cell.starts_with("SB_RAM40_4K") => Area { brams: count, ..none },
         _ => none,
     };
     cells.iter().map(of_cell).fold(none, std::ops::Add::add)

@@ -3,6 +3,7 @@
 mod command_line;
 mod data;
 mod designs;
+mod devices;
 mod diagnostics;
 mod examples;
 mod fixed;

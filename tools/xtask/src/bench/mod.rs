@@ -1,5 +1,6 @@
 //! Benchmarks of the release build, each timed as a whole process.
 
+mod estimate;
 mod floats;
 mod graph;
 
@@ -22,8 +23,8 @@ pub enum Name {
     Scale,
     /// Yosys's counts for four designs, beside the original TyBEC's
     Area,
-    /// Each example through place and route
-    Route,
+    /// `--cost` on the designs that the model is checked on, beside their place and route
+    Estimate,
     /// A 1080p frame through `run`, and through the generated C beside a plain loop
     Frame,
     /// Floats to Verilog, through `run`, and through the generated C beside a plain loop
@@ -58,7 +59,7 @@ pub fn run(names: &[Name], shared: Option<&Path>) -> Result<()> {
             Name::Cost => bench.cost(&originals()?),
             Name::Scale => bench.scale(),
             Name::Area => bench.area(&originals()?),
-            Name::Route => bench.route(),
+            Name::Estimate => bench.estimate(&shared()?),
             Name::Frame => bench.frame(),
             Name::Floats => bench.floats(&shared()?),
         }?;
@@ -173,24 +174,6 @@ impl Bench {
             println!("{name:<20} {:>6} {:>9} {:>6} {:>9}", row[0], row[1], row[2], row[3]);
         }
         println!("{:<20} {:>6} {:>9} {:>6} {:>9}", "total", totals[0], totals[1], totals[2], totals[3]);
-        Ok(())
-    }
-
-    fn route(&self) -> Result<()> {
-        println!(
-            "{:<16} {:>3} {:>13} {:>13} {:>9} {:>9} {:>15}",
-            "estimate/actual", "ii", "LUTs", "FFs", "DSPs", "RAMs", "MHz"
-        );
-        for design in designs_in(&repository().join("examples"))? {
-            let report = self.json("synth --json", &design)?;
-            let [luts, ffs, dsps, brams, mhz] = ["luts", "ffs", "dsps", "brams", "fmax_mhz"]
-                .map(|key| format!("{}/{}", report["estimate"][key], report["actual"][key]));
-            println!(
-                "{:<16} {:>3} {luts:>13} {ffs:>13} {dsps:>9} {brams:>9} {mhz:>15}",
-                stem(&design),
-                report["actual"]["ii"].to_string()
-            );
-        }
         Ok(())
     }
 

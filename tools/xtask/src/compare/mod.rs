@@ -16,7 +16,7 @@ use clap::{Args, ValueEnum};
 use tybec::synthesis;
 use tybec_driver::cost::Device;
 
-use crate::repository;
+use crate::{chosen, repository};
 use formula::Formula;
 use kernel::Kernel;
 use ours::Math;
@@ -107,9 +107,4 @@ fn generate(comparison: &Comparison, home: &Path) -> Result<Vec<(Kernel, Circuit
     }
     circuits.sort_by_key(|&(kernel, _)| kernel);
     Ok(circuits)
-}
-
-/// Each of those named, once and in the usual order, or all if none is.
-fn chosen<T: ValueEnum + PartialEq>(named: &[T]) -> impl Iterator<Item = T> {
-    T::value_variants().iter().filter(|variant| named.is_empty() || named.contains(variant)).cloned()
 }

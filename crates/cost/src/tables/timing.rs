@@ -4,8 +4,8 @@ use tybec_ir::Origin;
 use tybec_ir::netlist::{Cell, Netlist};
 use tybec_ir::target::{MemoryKind, Picos};
 
+use super::packing::Packed;
 use crate::Device;
-use crate::packing::Packed;
 
 /// A path so far: its delay, and the slowest cell on it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,8 +14,8 @@ struct Path {
     slowest: (Picos, Origin),
 }
 
-/// The shortest period, and the origin of the slowest cell on the path that sets it.
-pub fn longest_path(netlist: &Netlist, packing: &[Packed], device: &Device) -> (Picos, Origin) {
+/// The shortest period in picoseconds, and the origin of the slowest cell on the path that sets it.
+pub fn longest_path(netlist: &Netlist, packing: &[Packed], device: &Device) -> (f64, Origin) {
     // Delays do not depend on the clock.
     let (cells, target) = (&netlist.cells, device.target(1.0));
     let start = Path { delay: 0, slowest: (0, Origin::NONE) };
@@ -59,5 +59,5 @@ pub fn longest_path(netlist: &Netlist, packing: &[Packed], device: &Device) -> (
         };
         longest = longest.max(paths[cell.position()]);
     }
-    (longest.delay.saturating_add(target.register_overhead), longest.slowest.1)
+    (longest.delay.saturating_add(target.register_overhead).into(), longest.slowest.1)
 }

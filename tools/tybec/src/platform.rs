@@ -1,0 +1,70 @@
+//! The device and the board that `--device` and `--board` name.
+
+use std::path::{Path, PathBuf};
+
+use tybec_driver::Compiler;
+use tybec_driver::cost::{self, Board, Device, FileError};
+use tybec_driver::frontend::{Code, Diagnostic, Place, SourceFile, nearest};
+
+use crate::arguments::Shared;
+use crate::failure::{Failure, Result};
+use crate::files;
+
+pub struct Platform {
+    pub device: Device,
+    pub board: Option<Board>,
+    /// The files that those may have come from.
+    pub files: Vec<PathBuf>,
+}
+
+impl Platform {
+    pub fn open(compiler: &Compiler, shared: &Shared) -> Result<Platform> {
+        let board_path = shared.board.as_deref().map(Path::new);
+        let open_board = |path| open(compiler, "board", path, &Board::BUILT_IN, Board::parse);
+        let board = board_path.map(open_board).transpose()?;
+        let boards_own =
+            board.as_ref().zip(board_path).map(|(board, path)| match Device::built_in(&board.device) {
+                Some(_) => PathBuf::from(&board.device),
+                None => path.with_file_name(&board.device),
+            });
+        let path = shared.device.as_ref().map(PathBuf::from).or(boards_own).unwrap_or(Device::DEFAULT.into());
+        let device = open(compiler, "device", &path, &Device::BUILT_IN, Device::parse)?;
+        Ok(Platform {
+            device,
+            board,
+            files: board_path.map(PathBuf::from).into_iter().chain([path]).collect(),
+        })
+    }
+}
+
+/// The text of the built-in device or board with this name.
+pub fn built_in_text(name: &str) -> Result<&'static str> {
+    let all: Vec<_> = Device::BUILT_IN.into_iter().chain(Board::BUILT_IN).collect();
+    cost::built_in(&all, name).ok_or_else(|| unknown("device or board", name, &all, "give one of"))
+}
+
+fn unknown(kind: &str, name: &str, built_in: &[(&str, &str)], advice: &str) -> Failure {
+    let known: Vec<&str> = built_in.iter().map(|known| known.0).collect();
+    let remedy = nearest(name, known.iter().copied(), &format!("{advice} {}", known.join(", ")));
+    Failure::new(Code::Device, format!("there is no {kind} `{name}`"), remedy)
+}
+
+fn open<T>(
+    compiler: &Compiler,
+    kind: &str,
+    path: &Path,
+    built_in: &[(&str, &'static str)],
+    parse: fn(&str) -> std::result::Result<T, FileError>,
+) -> Result<T> {
+    let name = path.to_string_lossy();
+    let text = match cost::built_in(built_in, &name) {
+        Some(text) => text.into(),
+        None if path.exists() => files::read_text(path).map_err(|error| files::cannot_read(path, &error))?,
+        None => return Err(unknown(kind, &name, built_in, &format!("give a {kind} file, or one of"))),
+    };
+    parse(&text).map_err(|error| {
+        let place =
+            Place { file: SourceFile::new(compiler, name.into(), text), bytes: error.bytes.unwrap_or(0..0) };
+        Diagnostic::new(Code::Device, place, error.message, "docs/devices.md describes the format").into()
+    })
+}
