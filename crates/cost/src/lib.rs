@@ -27,6 +27,8 @@ pub struct Estimate {
     pub fits: bool,
     /// Whether the area comes from mapping each bit, or only from tables.
     pub is_mapped: bool,
+    /// The LUTs that synthesis joins into wider ones, mostly to speed up what it takes for the slowest path.
+    pub joined_luts: u64,
     pub fmax_mhz: f64,
     /// The slowest operation on the longest path.
     pub slowest: Origin,
@@ -91,6 +93,11 @@ pub fn estimate(pipeline: &Pipeline, device: &Device) -> Estimate {
         area_by_origin,
         fits: area.fits(device.capacity),
         is_mapped: mapped.is_some(),
+        joined_luts: mapped.map_or(0, |(mapping, model)| {
+            let mut counts = mapping.total().luts;
+            counts[..(device.lut_inputs as usize).min(LUT_CLASSES)].fill(0);
+            model.logic_luts(&counts) as u64
+        }),
         fmax_mhz,
         slowest,
         latency,

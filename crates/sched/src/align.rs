@@ -134,6 +134,8 @@ fn skews(
             .filter(|&edge| is_held(steps, is_steady, edge))
             .map(|(from, to, ahead)| (from.position(), (to.as_u32(), -ahead)))
     });
+    let mut is_read_later = ValueMap::<bool>::new();
+    all_edges().for_each(|(from, to, _)| is_read_later[from] |= to > from);
     let mut problem = Problem::new(skews);
     let anchor = problem.variable(0);
     all_edges().for_each(|(from, to, ahead)| problem.require(from.as_u32(), to.as_u32(), ahead.max(0)));
@@ -144,7 +146,13 @@ fn skews(
             Step::Send { transfer, .. } => transfers[transfer as usize].pattern == Pattern::Token,
             _ => is_steady[value],
         };
-        problem.bound(anchor, value.as_u32(), 0, if is_pinned { 0 } else { drain });
+        // Bounds on the ends of the graph imply those on the rest.
+        if steps.operands(value).iter().all(|&operand| operand >= value) {
+            problem.require(anchor, value.as_u32(), 0);
+        }
+        if is_pinned || !is_read_later[value] {
+            problem.require(value.as_u32(), anchor, if is_pinned { 0 } else { -drain });
+        }
         // Other things being equal, a stream that has a line buffer keeps all its waiting in that one.
         let readers = readers.of(value.position());
         let is_unbuffered = readers.iter().all(|&(_, behind)| behind == 0);

@@ -11,6 +11,11 @@ use crate::groups::Groups;
 /// Arcs looked at before the search settles for what it has.
 const WORK: u64 = 40_000_000;
 
+/// In place of a parent: the variable has lost its own, has flow to give, or is in no tree.
+const ORPHAN: u32 = u32::MAX - 2;
+const ROOT: u32 = u32::MAX - 1;
+const FREE: u32 = u32::MAX;
+
 pub type Variable = u32;
 
 pub struct Problem {
@@ -74,97 +79,191 @@ impl Problem {
     }
 
     /// The times, measured from `anchor`'s.
-    pub fn minimize(mut self, anchor: Variable) -> Vec<i64> {
-        let (ends, mut work) = (self.ends(), 0);
-        let mut levels = vec![0; self.times.len()];
-        while work < WORK {
-            work += (self.arcs.len() + levels.len()) as u64;
-            if self.label(&ends, &mut levels) {
-                self.augment(&ends, &mut levels);
-                continue;
-            }
-            let is_reached = |variable: Variable| levels[variable as usize] > 0;
-            let leaving = self.arcs.iter().filter(|arc| is_reached(arc.from) && !is_reached(arc.to));
-            let Some(step) = leaving.map(|arc| self.slack(arc)).min() else { break };
-            self.times
-                .iter_mut()
-                .zip(&levels)
-                .filter(|(_, level)| **level > 0)
-                .for_each(|(time, _)| *time += step);
-        }
-        let zero = self.times[anchor as usize];
-        self.times.iter().map(|time| time - zero).collect()
+    pub fn minimize(self, anchor: Variable) -> Vec<i64> {
+        let both = |(position, arc): (usize, &Arc)| {
+            [(arc.from as usize, 2 * position as u32), (arc.to as usize, 2 * position as u32 + 1)]
+        };
+        let ends = Groups::new(self.times.len(), || self.arcs.iter().enumerate().flat_map(both));
+        let mut search = Search::new(self, &ends);
+        while search.grow() && search.advance() {}
+        let Problem { times, .. } = search.problem;
+        times.iter().map(|time| time - times[anchor as usize]).collect()
     }
 
     fn slack(&self, arc: &Arc) -> i64 {
         self.times[arc.to as usize] - self.times[arc.from as usize] - arc.gap
     }
 
-    fn ends(&self) -> Ends {
-        let both = |(position, arc): (usize, &Arc)| {
-            [(arc.from as usize, 2 * position as u32), (arc.to as usize, 2 * position as u32 + 1)]
-        };
-        Groups::new(self.times.len(), || self.arcs.iter().enumerate().flat_map(both))
+    /// Where an end leads.
+    fn far(&self, end: u32) -> usize {
+        let arc = &self.arcs[end as usize / 2];
+        (if end.is_multiple_of(2) { arc.to } else { arc.from }) as usize
     }
 
-    /// Where an end leads, and how much more can flow that way.
-    fn residual(&self, end: u32) -> (usize, i64) {
+    /// How much more can flow that way.
+    fn room(&self, end: u32) -> i64 {
         let arc = &self.arcs[end as usize / 2];
         match end % 2 {
-            0 => (arc.to as usize, if self.slack(arc) == 0 { i64::MAX } else { 0 }),
-            _ => (arc.from as usize, arc.flow),
+            0 if self.slack(arc) == 0 => i64::MAX,
+            0 => 0,
+            _ => arc.flow,
+        }
+    }
+}
+
+/// Boykov and Kolmogorov's maximum flow, with trees from the sources only. They outlast each augmentation and each
+/// move, so little is searched twice. What flows is taken off the weights.
+struct Search<'a> {
+    problem: Problem,
+    ends: &'a Ends,
+    /// By variable: the end by which its tree reaches it, or one of the marks above.
+    parents: Vec<u32>,
+    /// By variable: the last round of adoptions in which it was seen to have a root.
+    rooted: Vec<u64>,
+    round: u64,
+    /// The variables to grow from, and whether each is among them.
+    active: VecDeque<usize>,
+    is_active: Vec<bool>,
+    /// Arcs with slack that may lead out of the trees, and whether each is among them.
+    frontier: Vec<u32>,
+    is_frontier: Vec<bool>,
+    work: u64,
+}
+
+impl<'a> Search<'a> {
+    fn new(problem: Problem, ends: &'a Ends) -> Search<'a> {
+        let is_active: Vec<bool> = problem.weights.iter().map(|&weight| weight < 0).collect();
+        Search {
+            ends,
+            parents: is_active.iter().map(|&gives| if gives { ROOT } else { FREE }).collect(),
+            rooted: vec![0; is_active.len()],
+            round: 0,
+            active: (0..is_active.len()).filter(|&variable| is_active[variable]).collect(),
+            is_active,
+            frontier: Vec::new(),
+            is_frontier: vec![false; problem.arcs.len()],
+            work: 0,
+            problem,
         }
     }
 
-    /// Numbers what the variables with flow to give can reach, from 1. Returns whether any can take it.
-    fn label(&self, ends: &Ends, levels: &mut [u32]) -> bool {
-        levels.iter_mut().zip(&self.weights).for_each(|(level, &weight)| *level = (weight < 0).into());
-        let mut queue: VecDeque<usize> = (0..levels.len()).filter(|&variable| levels[variable] > 0).collect();
-        let mut can_drain = false;
-        while let Some(here) = queue.pop_front() {
-            can_drain |= self.weights[here] > 0;
-            for &end in ends.of(here) {
-                let (there, room) = self.residual(end);
-                if room > 0 && levels[there] == 0 {
-                    levels[there] = levels[here] + 1;
-                    queue.push_back(there);
-                }
-            }
+    fn activate(&mut self, variable: usize) {
+        if !std::mem::replace(&mut self.is_active[variable], true) {
+            self.active.push_back(variable);
         }
-        can_drain
     }
 
-    /// One phase of Dinic's algorithm. What flows is taken off the weights.
-    fn augment(&mut self, ends: &Ends, levels: &mut [u32]) {
-        let (mut next, mut path) = (vec![0; levels.len()], Vec::new());
-        for source in 0..levels.len() {
-            let mut here = source;
-            while self.weights[source] < 0 {
-                if self.weights[here] > 0 {
-                    let rooms = path.iter().map(|&end| self.residual(end).1);
-                    let amount = rooms.fold(self.weights[here].min(-self.weights[source]), i64::min);
-                    path.drain(..).for_each(|end: u32| {
-                        self.arcs[end as usize / 2].flow +=
-                            if end.is_multiple_of(2) { amount } else { -amount }
-                    });
-                    self.weights[source] += amount;
-                    self.weights[here] -= amount;
-                    here = source;
-                } else if let Some(&end) = ends.of(here).get(next[here]) {
-                    match self.residual(end) {
-                        (there, 1..) if levels[there] == levels[here] + 1 => {
-                            path.push(end);
-                            here = there;
-                        }
-                        _ => next[here] += 1,
-                    }
-                } else {
-                    levels[here] = 0;
-                    let Some(end) = path.pop() else { break };
-                    here = self.residual(end ^ 1).0;
+    /// Drains what it can, and leaves the trees holding all that the rest can reach, unless the work is spent.
+    fn grow(&mut self) -> bool {
+        while let Some(here) = self.active.pop_front().filter(|_| self.work < WORK) {
+            while self.parents[here] != FREE && self.problem.weights[here] > 0 {
+                self.augment(here);
+            }
+            self.is_active[here] = false;
+            if self.parents[here] == FREE {
+                continue;
+            }
+            for &end in self.ends.of(here) {
+                let there = self.problem.far(end);
+                self.work += 1;
+                if self.parents[there] == FREE && self.problem.room(end) > 0 {
+                    self.parents[there] = end;
+                    self.activate(there);
+                } else if self.parents[there] == FREE
+                    && end.is_multiple_of(2)
+                    && !std::mem::replace(&mut self.is_frontier[end as usize / 2], true)
+                {
+                    self.frontier.push(end / 2);
                 }
             }
         }
+        self.work < WORK
+    }
+
+    /// Moves the trees later, until an arc out of them is tight. Returns whether there was one.
+    fn advance(&mut self) -> bool {
+        let Search { problem, parents, frontier, is_frontier, .. } = self;
+        self.work += (frontier.len() + parents.len() / 4) as u64;
+        frontier.retain(|&position| {
+            let arc = &problem.arcs[position as usize];
+            is_frontier[position as usize] =
+                parents[arc.from as usize] != FREE && parents[arc.to as usize] == FREE;
+            is_frontier[position as usize]
+        });
+        let leaving = || frontier.iter().map(|&position| &problem.arcs[position as usize]);
+        let Some(step) = leaving().map(|arc| problem.slack(arc)).min() else { return false };
+        let tight: Vec<Variable> =
+            leaving().filter(|arc| problem.slack(arc) == step).map(|arc| arc.from).collect();
+        problem
+            .times
+            .iter_mut()
+            .zip(parents)
+            .for_each(|(time, parent)| *time += if *parent == FREE { 0 } else { step });
+        tight.into_iter().for_each(|from| self.activate(from as usize));
+        true
+    }
+
+    /// The variables from this one up to its root, or to an orphan.
+    fn ancestry(&self, variable: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(variable), |&here| {
+            (self.parents[here] < ORPHAN).then(|| self.problem.far(self.parents[here] ^ 1))
+        })
+    }
+
+    fn augment(&mut self, sink: usize) {
+        let mut path: Vec<usize> = self.ancestry(sink).collect();
+        let root = path.pop().expect("a path has a root");
+        let rooms = path.iter().map(|&here| self.problem.room(self.parents[here]));
+        let amount = rooms.fold(self.problem.weights[sink].min(-self.problem.weights[root]), i64::min);
+        self.problem.weights[root] += amount;
+        self.problem.weights[sink] -= amount;
+        self.work += path.len() as u64;
+        path.retain(|&here| {
+            let end = self.parents[here];
+            self.problem.arcs[end as usize / 2].flow += if end.is_multiple_of(2) { amount } else { -amount };
+            self.problem.room(end) == 0
+        });
+        path.extend((self.problem.weights[root] == 0).then_some(root));
+        path.iter().for_each(|&orphan| self.parents[orphan] = ORPHAN);
+        self.round += 1;
+        while let Some(orphan) = path.pop() {
+            self.adopt(orphan, &mut path);
+        }
+    }
+
+    /// Finds an orphan another parent, or else frees it and makes `orphans` of its children.
+    fn adopt(&mut self, orphan: usize, orphans: &mut Vec<usize>) {
+        let ends = self.ends.of(orphan);
+        self.work += ends.len() as u64;
+        for &end in ends {
+            if self.problem.room(end ^ 1) > 0 && self.has_root(self.problem.far(end)) {
+                self.parents[orphan] = end ^ 1;
+                return;
+            }
+        }
+        self.parents[orphan] = FREE;
+        for &end in ends {
+            let neighbour = self.problem.far(end);
+            if self.parents[neighbour] == end {
+                self.parents[neighbour] = ORPHAN;
+                orphans.push(neighbour);
+            }
+            // An arc from it may be one to grow along, or one of the frontier.
+            if self.parents[neighbour] != FREE && (end % 2 == 1 || self.problem.room(end ^ 1) > 0) {
+                self.activate(neighbour);
+            }
+        }
+    }
+
+    fn has_root(&mut self, variable: usize) -> bool {
+        let is_known = |&here: &usize| self.parents[here] == ROOT || self.rooted[here] == self.round;
+        let Some(distance) = self.ancestry(variable).position(|here| is_known(&here)) else { return false };
+        self.work += distance as u64;
+        (0..distance).fold(variable, |here, _| {
+            self.rooted[here] = self.round;
+            self.problem.far(self.parents[here] ^ 1)
+        });
+        true
     }
 }
 

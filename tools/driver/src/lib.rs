@@ -18,6 +18,7 @@
 
 mod compiler;
 mod explain;
+mod hardware;
 mod queries;
 
 pub use compiler::{Compiler, Timing};

@@ -3,17 +3,12 @@
 use tybec_cost::{Board, Device, Estimate};
 use tybec_frontend::{Diagnostic, Locator, Place, Program, elaborate};
 use tybec_ir::netlist::{Pipeline, Protocol};
-use tybec_ir::target::Target;
 use tybec_ir::{Design, Origin};
 use tybec_opt::FastMath;
-use tybec_sched::Refusal;
 
 use crate::compiler::{Db, timed};
+use crate::hardware::{self, Built, cost, expand};
 use crate::{Compiler, explain};
-
-/// How far above the clock its estimate should be, as place and route varies; and how often to try for that.
-const CLOCK_MARGIN: f64 = 1.05;
-const RESCHEDULES: usize = 2;
 
 pub type Diagnostics = Vec<Diagnostic<Place>>;
 
@@ -192,57 +187,13 @@ fn optimized(
     balance.then(balanced).or(simplified)
 }
 
-/// A pipeline, and its estimate if building it needed that.
-#[derive(Clone, Debug, PartialEq)]
-struct Built {
-    pipeline: Pipeline,
-    estimate: Option<Estimate>,
-}
-
-/// The scheduler knows only each operation's own delay. If the mapped circuit turns out too slow, it is
-/// scheduled again for a clock that is faster by as much.
 #[salsa::tracked]
 fn built(db: &dyn Db, build: Build) -> Option<Result<Built, Diagnostic<Origin>>> {
-    let (options, design) = (build.options(db), design(db, build)?);
-    let attempt = |clock_mhz| {
-        let pipeline = schedule(db, design, options, clock_mhz)?;
-        let is_worth_it = tybec_cost::times_mapping(&pipeline, &options.device);
-        Ok(Built { estimate: is_worth_it.then(|| cost(db, &pipeline, options)), pipeline })
-    };
-    let reached = |built: &Built| built.estimate.as_ref().map_or(f64::INFINITY, |estimate| estimate.fmax_mhz);
-    let (mut clock_mhz, wanted) = (options.clock_mhz, options.clock_mhz * CLOCK_MARGIN);
-    let mut best = match attempt(clock_mhz) {
-        Ok(built) => built,
-        Err(refusal) => return Some(Err(explain::refusal(&refusal, options))),
-    };
-    for _ in 0..RESCHEDULES {
-        if reached(&best) >= wanted {
-            break;
-        }
-        clock_mhz *= (wanted / reached(&best)).clamp(CLOCK_MARGIN, 2.0);
-        let is_better =
-            |next: &Built| reached(next) > reached(&best) && next.pipeline.interval <= best.pipeline.interval;
-        best = attempt(clock_mhz).ok().filter(is_better).unwrap_or(best);
-    }
-    Some(Ok(best))
-}
-
-fn schedule(db: &dyn Db, design: &Design, options: &Options, clock_mhz: f64) -> Result<Pipeline, Refusal> {
-    let target = options.device.target(clock_mhz);
-    let schedule = |design: &Design| {
-        let expanded = expand(db, design, options, &target);
-        timed(db, "schedule", || tybec_sched::pipeline(&expanded, &target, options.protocol))
-    };
-    let outcome = schedule(design);
-    let is_slow = matches!(outcome, Ok(Pipeline { interval: 2.., .. }) | Err(Refusal::TooSlow { .. }));
-    if !is_slow || options.skipped.contains(&Pass::Hoist) {
-        return outcome;
-    }
-    // Hoisting can take more multipliers, so it is kept only if it speeds a recurrence up.
-    let hoisted = pass(db, Pass::Hoist.name(), || tybec_opt::balance(&tybec_opt::hoist(design)));
-    std::cmp::min_by_key(outcome, schedule(&hoisted), |outcome| {
-        outcome.as_ref().map_or(u32::MAX, |pipeline| pipeline.interval)
-    })
+    let options = build.options(db);
+    Some(
+        hardware::build(db, design(db, build)?, options)
+            .map_err(|refusal| explain::refusal(&refusal, options)),
+    )
 }
 
 #[salsa::tracked]
@@ -251,28 +202,8 @@ fn estimate(db: &dyn Db, build: Build) -> Option<Estimate> {
     Some(estimate.clone().unwrap_or_else(|| cost(db, pipeline, build.options(db))))
 }
 
-fn cost(db: &dyn Db, pipeline: &Pipeline, options: &Options) -> Estimate {
-    timed(db, "cost", || tybec_cost::estimate(pipeline, &options.device))
-}
-
-/// Trimming first keeps products narrow; trimming again drops what the expansions made and never read.
-fn expand(db: &dyn Db, design: &Design, options: &Options, target: &Target) -> Design {
-    let trims = !options.skipped.contains(&Pass::Trim);
-    let trim =
-        |design: &Design| trims.then(|| pass(db, Pass::Trim.name(), || tybec_opt::trim(design))).flatten();
-    let expanded = {
-        let trimmed = trim(design);
-        pass(db, "expand", || tybec_opt::expand(trimmed.as_ref().unwrap_or(design), target))
-    };
-    let expanded = trim(&expanded).unwrap_or(expanded);
-    match pass(db, "cut", || tybec_opt::cut(&expanded, target)) {
-        Some(pieces) => trim(&pieces).unwrap_or(pieces),
-        None => expanded,
-    }
-}
-
 /// A pass yields a design, or an option of one if it may have nothing to change.
-fn pass<T>(db: &dyn Db, name: &'static str, run: impl FnOnce() -> T) -> T
+pub fn pass<T>(db: &dyn Db, name: &'static str, run: impl FnOnce() -> T) -> T
 where
     for<'a> &'a T: Into<Option<&'a Design>>,
 {

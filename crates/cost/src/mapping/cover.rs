@@ -1,12 +1,11 @@
 //! Covers the gates with LUTs as ABC does: for the least delay, and then for the least area within that.
 
-use std::cmp::Reverse;
-
 use super::LUT_CLASSES;
 use super::flow::Flow;
 use super::gates::{Bit, Gates, Kind};
 
 const MAX_LEAVES: usize = 7;
+const LANES: usize = MAX_LEAVES + 1;
 /// A gate offers its readers so many of its cheapest cuts, and some that are faster.
 const CHEAPEST_CUTS: usize = 4;
 
@@ -15,6 +14,8 @@ const CHEAPEST_CUTS: usize = 4;
 pub struct Cut {
     leaves: [u32; MAX_LEAVES],
     size: u8,
+    /// A bit for each leaf, by its low bits. Most unions that are too large show in these.
+    signature: u32,
 }
 
 pub struct Cover {
@@ -30,6 +31,8 @@ pub struct Cover {
 struct Mapper<'a> {
     gates: &'a Gates,
     flow: &'a Flow,
+    /// By a LUT's inputs, and by a leaf's rank from the latest, both from one: its delay, wire included.
+    delays: [[f32; LANES]; LANES],
     /// The live nodes.
     order: Vec<usize>,
     /// All gates' cuts, and where each node's are.
@@ -45,19 +48,29 @@ struct Mapper<'a> {
 
 impl Cut {
     fn of(node: usize) -> Cut {
-        Cut { leaves: [node as u32; MAX_LEAVES], size: 1 }
+        Cut { leaves: [node as u32; MAX_LEAVES], size: 1, signature: 1 << (node % 32) }
     }
 
     pub fn leaves(&self) -> &[u32] {
         &self.leaves[..self.size.into()]
     }
 
+    #[inline]
     fn union(&self, other: &Cut, most: usize) -> Option<Cut> {
-        let (mut both, mut a, mut b) = (Cut::default(), self.leaves(), other.leaves());
-        while let Some(&least) = [a.first(), b.first()].into_iter().flatten().min() {
+        if other.size == 0 {
+            return Some(*self);
+        }
+        let mut both = Cut { signature: self.signature | other.signature, ..Cut::default() };
+        if both.signature.count_ones() as usize > most {
+            return None;
+        }
+        let (mut a, mut b) = (0, 0);
+        let head = |cut: &Cut, at: usize| cut.leaves().get(at).copied().unwrap_or(u32::MAX);
+        while a < self.size.into() || b < other.size.into() {
+            let least = head(self, a).min(head(other, b));
             *both.leaves[..most].get_mut(usize::from(both.size))? = least;
             both.size += 1;
-            (a, b) = (a.strip_prefix(&[least]).unwrap_or(a), b.strip_prefix(&[least]).unwrap_or(b));
+            (a, b) = (a + usize::from(head(self, a) == least), b + usize::from(head(other, b) == least));
         }
         Some(both)
     }
@@ -98,8 +111,23 @@ pub fn cover(gates: &Gates, uses: &[u32], outputs: &[Bit], flow: &Flow) -> Cover
     };
     let [arrivals, shares, required] = [(); 3].map(|()| vec![0.0; count]);
     let (cuts, ranges) = (Vec::with_capacity(3 * order.len()), vec![(0, 0); count]);
-    let mut mapper =
-        Mapper { gates, flow, order, cuts, ranges, cover, arrivals, shares, required, pending: Vec::new() };
+    let mut delays = [[0.0; LANES]; LANES];
+    for (by_rank, (_, pins)) in delays[1..].iter_mut().zip(flow.luts) {
+        by_rank[1..].iter_mut().zip(*pins).for_each(|(delay, pin)| *delay = pin + flow.wire);
+    }
+    let mut mapper = Mapper {
+        gates,
+        flow,
+        delays,
+        order,
+        cuts,
+        ranges,
+        cover,
+        arrivals,
+        shares,
+        required,
+        pending: Vec::new(),
+    };
     mapper.enumerate(uses);
     let deadline = mapper.arrivals.iter().copied().fold(0.0, f32::max);
     for is_exact in [false, true] {
@@ -117,17 +145,32 @@ impl Mapper<'_> {
     }
 
     /// Each leaf with its delay. The latest get the fastest pins.
-    fn pins(&self, mut cut: Cut) -> impl Iterator<Item = (usize, f32)> + use<> {
-        let (size, wire) = (usize::from(cut.size), self.flow.wire);
-        cut.leaves[..size].sort_unstable_by_key(|&leaf| Reverse(self.arrivals[leaf as usize].to_bits()));
-        cut.leaves
-            .into_iter()
-            .zip(self.flow.luts[size - 1].1)
-            .map(move |(leaf, pin)| (leaf as usize, pin + wire))
+    fn pins(&self, cut: Cut) -> impl Iterator<Item = (usize, f32)> + use<> {
+        let (_, delays) = self.pin_delays(&cut);
+        cut.leaves.into_iter().map(|leaf| leaf as usize).zip(delays).take(cut.size.into())
+    }
+
+    /// The arrival and the delay of each leaf, in whole vectors.
+    #[inline]
+    fn pin_delays(&self, cut: &Cut) -> ([f32; LANES], [f32; LANES]) {
+        let (mut arrivals, mut ranks) = ([f32::NEG_INFINITY; LANES], [0u32; LANES]);
+        for (arrival, &leaf) in arrivals.iter_mut().zip(cut.leaves()) {
+            *arrival = self.arrivals[leaf as usize];
+        }
+        for other in &arrivals[..MAX_LEAVES] {
+            for (rank, arrival) in ranks.iter_mut().zip(&arrivals) {
+                *rank += u32::from(other >= arrival);
+            }
+        }
+        let by_rank = &self.delays[usize::from(cut.size)];
+        (arrivals, ranks.map(|rank| by_rank[rank as usize % LANES]))
     }
 
     fn arrival(&self, cut: &Cut) -> f32 {
-        self.pins(*cut).map(|(leaf, delay)| self.arrivals[leaf] + delay).fold(0.0, f32::max)
+        let (arrivals, delays) = self.pin_delays(cut);
+        (0..LANES)
+            .map(|nth| arrivals[nth] + delays[nth])
+            .fold(0.0, |latest, next| if next > latest { next } else { latest })
     }
 
     fn flow_cost(&self, cut: &Cut) -> f32 {
@@ -172,9 +215,15 @@ impl Mapper<'_> {
                 let itself = Cut::of(input.node());
                 let offered = self.cuts_of(input.node()).iter().chain([&itself]);
                 next.clear();
-                next.extend(offered.flat_map(|cut| {
-                    partial.iter().filter_map(|so_far| cut.union(so_far, self.flow.luts.len()))
-                }));
+                for cut in offered {
+                    for both in partial.iter().filter_map(|so_far| cut.union(so_far, self.flow.luts.len())) {
+                        if !next.iter().any(|known: &Cut| {
+                            known.signature == both.signature && known.leaves() == both.leaves()
+                        }) {
+                            next.push(both);
+                        }
+                    }
+                }
                 std::mem::swap(&mut partial, &mut next);
             }
             scored.clear();
@@ -182,7 +231,6 @@ impl Mapper<'_> {
             scored.sort_unstable_by(|a, b| {
                 a.0.total_cmp(&b.0).then(a.2.size.cmp(&b.2.size)).then(a.2.leaves.cmp(&b.2.leaves))
             });
-            scored.dedup_by(|a, b| a.2.leaves() == b.2.leaves());
             let fastest = (0..scored.len())
                 .min_by(|&a, &b| scored[a].1.total_cmp(&scored[b].1))
                 .expect("its inputs are a cut");
@@ -226,7 +274,8 @@ impl Mapper<'_> {
                 continue;
             }
             let (current, readers) = (self.cover.best[id], self.cover.readers[id]);
-            let is_counted = is_exact && readers > 0;
+            // Most gates that read only registers have no choice.
+            let is_counted = is_exact && readers > 0 && self.cuts_of(id).len() > 1;
             if is_counted {
                 self.reference(&current, false);
             }

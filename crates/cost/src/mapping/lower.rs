@@ -57,7 +57,8 @@ impl Circuit {
 /// About how many nodes each bit of a cell takes.
 pub fn words(netlist: &Netlist, cell: Cell) -> u64 {
     match cell {
-        Cell::Rom { kind: MemoryKind::Block, .. } | Cell::Ram { kind: MemoryKind::Block, .. } => 1,
+        Cell::Rom { kind: MemoryKind::Block, .. } => 1,
+        Cell::Ram { depth, kind: MemoryKind::Block } => u64::from(depth).div_ceil(2048),
         Cell::Rom { table, .. } => netlist.cells.table(table).len() as u64,
         Cell::ShiftRegister { depth } | Cell::Ram { depth, kind: MemoryKind::Registers } => depth.into(),
         Cell::Ram { depth, .. } => u64::from(depth).div_ceil(16),

@@ -67,7 +67,13 @@ pub fn case(seed: u64) -> Case {
     let line = streams[0].length.count().map(|count| format!("--frame={}", divisor(&mut rng, count)));
     let choices = [
         (2, Some(format!("--clock={}", [20, 60, 150, 250, 400][rng.usize(..5)]))),
-        (3, Some("--device=xc7k325t".into())),
+        (
+            3,
+            Some(format!(
+                "--device={}",
+                ["xc7k325t", "xc7a100t", "ice40-up5k", "stratix-v-d5"][rng.usize(..4)]
+            )),
+        ),
         (5, Some("-O0".into())),
         (4, Some("--no-stall".into())),
         (8, Some("--reset-low".into())),

@@ -1,0 +1,103 @@
+//! From a design to its pipeline.
+
+use tybec_cost::Estimate;
+use tybec_ir::Design;
+use tybec_ir::netlist::Pipeline;
+use tybec_ir::target::Target;
+use tybec_sched::Refusal;
+
+use crate::compiler::{Db, timed};
+use crate::queries::pass;
+use crate::{Options, Pass};
+
+/// How far above the clock its estimate should be, as place and route varies.
+const CLOCK_MARGIN: f64 = 1.05;
+const CLEAR_GAIN: f64 = 0.02;
+const RESCHEDULES: usize = 2;
+/// With one LUT in so many joined, shorter stages are worth a try.
+const JOINED_SHARE: u64 = 10;
+/// A flip-flop comes with each LUT, so it is worth only a part of one.
+const FLIP_FLOPS_PER_LUT: u64 = 3;
+
+/// A pipeline, and its estimate if building it needed that.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Built {
+    pub pipeline: Pipeline,
+    pub estimate: Option<Estimate>,
+}
+
+/// The scheduler knows only each operation's own delay. If the mapped circuit turns out too slow, or so deep
+/// that synthesis would spend many LUTs on speed, it is scheduled again for a faster clock, and the best is kept.
+pub fn build(db: &dyn Db, design: &Design, options: &Options) -> Result<Built, Refusal> {
+    let (mut clock_mhz, wanted) = (options.clock_mhz, options.clock_mhz * CLOCK_MARGIN);
+    let pipeline = schedule(db, design, options, clock_mhz)?;
+    if !tybec_cost::times_mapping(&pipeline, &options.device) {
+        return Ok(Built { pipeline, estimate: None });
+    }
+    let priced = |pipeline: Pipeline| {
+        let estimate = cost(db, &pipeline, options);
+        (pipeline, estimate)
+    };
+    let mut best = priced(pipeline);
+    for _ in 0..RESCHEDULES {
+        let Estimate { fmax_mhz, joined_luts, area, .. } = best.1;
+        if fmax_mhz >= wanted && joined_luts * JOINED_SHARE <= area.luts {
+            break;
+        }
+        clock_mhz *= (wanted / fmax_mhz).clamp(CLOCK_MARGIN, 2.0);
+        let next = schedule(db, design, options, clock_mhz).ok().map(priced);
+        let is_kept = |next: &(Pipeline, Estimate)| {
+            next.0.interval <= best.0.interval && is_better(&next.1, &best.1, options.clock_mhz)
+        };
+        best = next.filter(is_kept).unwrap_or(best);
+    }
+    Ok(Built { pipeline: best.0, estimate: Some(best.1) })
+}
+
+/// Meeting the clock comes first, then a clear gain in speed up to the margin, and then size.
+fn is_better(next: &Estimate, best: &Estimate, clock_mhz: f64) -> bool {
+    let [next_mhz, best_mhz] = [next, best].map(|estimate| estimate.fmax_mhz.min(clock_mhz * CLOCK_MARGIN));
+    let [next_size, best_size] =
+        [next, best].map(|estimate| estimate.area.luts + estimate.area.ffs / FLIP_FLOPS_PER_LUT);
+    let differs =
+        (next_mhz < clock_mhz) != (best_mhz < clock_mhz) || (next_mhz / best_mhz - 1.0).abs() > CLEAR_GAIN;
+    if differs { next_mhz > best_mhz } else { next_size < best_size }
+}
+
+fn schedule(db: &dyn Db, design: &Design, options: &Options, clock_mhz: f64) -> Result<Pipeline, Refusal> {
+    let target = options.device.target(clock_mhz);
+    let schedule = |design: &Design| {
+        let expanded = expand(db, design, options, &target);
+        timed(db, "schedule", || tybec_sched::pipeline(&expanded, &target, options.protocol))
+    };
+    let outcome = schedule(design);
+    let is_slow = matches!(outcome, Ok(Pipeline { interval: 2.., .. }) | Err(Refusal::TooSlow { .. }));
+    if !is_slow || options.skipped.contains(&Pass::Hoist) {
+        return outcome;
+    }
+    // Hoisting can take more multipliers, so it is kept only if it speeds a recurrence up.
+    let hoisted = pass(db, Pass::Hoist.name(), || tybec_opt::balance(&tybec_opt::hoist(design)));
+    std::cmp::min_by_key(outcome, schedule(&hoisted), |outcome| {
+        outcome.as_ref().map_or(u32::MAX, |pipeline| pipeline.interval)
+    })
+}
+
+pub fn cost(db: &dyn Db, pipeline: &Pipeline, options: &Options) -> Estimate {
+    timed(db, "cost", || tybec_cost::estimate(pipeline, &options.device))
+}
+
+/// Trimming first keeps products narrow; trimming again drops what the expansions made and never read.
+pub fn expand(db: &dyn Db, design: &Design, options: &Options, target: &Target) -> Design {
+    let trims = !options.skipped.contains(&Pass::Trim);
+    let trim =
+        |design: &Design| trims.then(|| pass(db, Pass::Trim.name(), || tybec_opt::trim(design))).flatten();
+    let expanded = {
+        let trimmed = trim(design);
+        pass(db, "expand", || tybec_opt::expand(trimmed.as_ref().unwrap_or(design), target))
+    };
+    let expanded = trim(&expanded).unwrap_or(expanded);
+    match pass(db, "cut", || tybec_opt::cut(&expanded, target)) {
+        Some(pieces) => trim(&pieces).unwrap_or(pieces),
+        None => expanded,
+    }
+}
