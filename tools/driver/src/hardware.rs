@@ -46,22 +46,26 @@ pub fn build(db: &dyn Db, design: &Design, options: &Options) -> Result<Built, R
         }
         clock_mhz *= (wanted / fmax_mhz).clamp(CLOCK_MARGIN, 2.0);
         let next = schedule(db, design, options, clock_mhz).ok().map(priced);
-        let is_kept = |next: &(Pipeline, Estimate)| {
-            next.0.interval <= best.0.interval && is_better(&next.1, &best.1, options.clock_mhz)
-        };
-        best = next.filter(is_kept).unwrap_or(best);
+        best = next.filter(|next| is_better(next, &best, options.clock_mhz)).unwrap_or(best);
     }
     Ok(Built { pipeline: best.0, estimate: Some(best.1) })
 }
 
-/// Meeting the clock comes first, then a clear gain in speed up to the margin, and then size.
-fn is_better(next: &Estimate, best: &Estimate, clock_mhz: f64) -> bool {
-    let [next_mhz, best_mhz] = [next, best].map(|estimate| estimate.fmax_mhz.min(clock_mhz * CLOCK_MARGIN));
+/// Meeting the clock comes first, then the interval, then a clear gain in speed up to the margin, and then size.
+fn is_better(next: &(Pipeline, Estimate), best: &(Pipeline, Estimate), clock_mhz: f64) -> bool {
+    let [next_rank, best_rank] =
+        [next, best].map(|(pipeline, estimate)| (estimate.fmax_mhz < clock_mhz, pipeline.interval));
+    let [next_mhz, best_mhz] =
+        [next, best].map(|(_, estimate)| estimate.fmax_mhz.min(clock_mhz * CLOCK_MARGIN));
     let [next_size, best_size] =
-        [next, best].map(|estimate| estimate.area.luts + estimate.area.ffs / FLIP_FLOPS_PER_LUT);
-    let differs =
-        (next_mhz < clock_mhz) != (best_mhz < clock_mhz) || (next_mhz / best_mhz - 1.0).abs() > CLEAR_GAIN;
-    if differs { next_mhz > best_mhz } else { next_size < best_size }
+        [next, best].map(|(_, Estimate { area, .. })| area.luts + area.ffs / FLIP_FLOPS_PER_LUT);
+    if next_rank != best_rank {
+        next_rank < best_rank
+    } else if (next_mhz / best_mhz - 1.0).abs() > CLEAR_GAIN {
+        next_mhz > best_mhz
+    } else {
+        next_size < best_size
+    }
 }
 
 fn schedule(db: &dyn Db, design: &Design, options: &Options, clock_mhz: f64) -> Result<Pipeline, Refusal> {

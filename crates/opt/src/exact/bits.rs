@@ -90,6 +90,12 @@ impl Exact<'_> {
         self.binary(Arith::Xor, value, fill, into)
     }
 
+    /// Whether to add one for the nearest number, or the even one of two.
+    pub fn rounds_up(&mut self, is_odd: Value, guard: Value, sticky: Value) -> Value {
+        let breaks_tie = self.or(sticky, is_odd);
+        self.and(guard, breaks_tie)
+    }
+
     /// `a + b + carry` in one adder. The carry enters as an extra lowest bit of the operands.
     pub fn add_with_carry(&mut self, a: Value, b: Value, carry: Value, into: Wrap) -> Value {
         if self.as_constant(carry).is_some_and(Int::is_zero) {

@@ -44,8 +44,7 @@ pub fn convert(exact: &mut Exact, conversion: Conversion, source: Value, places:
     if conversion.nearest && dropped > 0 {
         let (guard, sticky) = (exact.bit(source, dropped - 1), exact.has_bits(source, 0, dropped - 1));
         let is_odd = exact.bit(whole, 0);
-        let breaks_tie = exact.or(sticky, is_odd);
-        let up = exact.and(guard, breaks_tie);
+        let up = exact.rounds_up(is_odd, guard, sticky);
         whole = exact.add(whole, up, EXACT);
     }
     let whole = exact.shl(whole, lifted, EXACT);

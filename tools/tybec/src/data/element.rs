@@ -19,6 +19,14 @@ pub fn is_number(text: &str) -> bool {
     text.parse::<f64>().is_ok() || Number::parse(text).is_ok()
 }
 
+/// Whether `text` is a number with one comma that cannot mark thousands.
+fn has_decimal_comma(text: &str) -> bool {
+    text.trim_start_matches(['-', '+']).split_once(',').is_some_and(|(whole, rest)| {
+        let could_group = (1..=3).contains(&whole.len()) && !whole.starts_with('0') && rest.len() == 3;
+        !could_group && Number::parse(&format!("{whole}.{rest}")).is_ok()
+    })
+}
+
 impl Reader {
     pub fn new(ty: Type) -> Reader {
         Reader { ty, range: Range::of(ty) }
@@ -40,6 +48,7 @@ impl Reader {
             (_, Ok(special)) if self.ty.is_float() && !text.contains(|c: char| c.is_ascii_digit()) => {
                 self.real(special)
             }
+            _ if !self.ty.is_int() && has_decimal_comma(&text) => self.text(&text.replace(',', ".")),
             _ if text.contains(',') => Err((
                 format!("`{shown}` is not a number"),
                 "a comma could mark thousands or decimals; write the number without one".into(),

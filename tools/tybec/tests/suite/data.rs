@@ -187,3 +187,12 @@ fn a_real_that_does_not_fit_is_refused() {
     }
     assert!(copier("fix_i4f4", 1).run("tybec run --in x=nan").fault().contains("is not a number"));
 }
+
+#[test]
+fn a_decimal_comma_is_read_unless_it_could_mark_thousands() {
+    let scratch = copier("float32", 3);
+    scratch.write("x.csv", "x;note\n1,5;a\n-0,125;b\n2,5E-1;c\n");
+    assert_eq!(scratch.run("tybec run --in x.csv").success(), "y\n1.5\n-0.125\n0.25\n");
+    scratch.write("x.csv", "x;note\n1,5;a\n2,125;b\n3;c\n");
+    assert!(scratch.run("tybec run --in x.csv").fault().contains("thousands or decimals"));
+}

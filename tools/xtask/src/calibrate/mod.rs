@@ -155,3 +155,34 @@ fn circuit(compiler: &Compiler, sample: &Sample, build: Build) -> Result<Circuit
         seeds: 1,
     })
 }
+
+/// A change to the hardware or to the model that fails this needs `cargo xtask calibrate`, or a second look.
+#[test]
+#[ignore = "needs TYBEC_SHARED"]
+fn originals_and_examples_are_estimated_as_they_were_measured() {
+    let shared = PathBuf::from(std::env::var_os("TYBEC_SHARED").expect("TYBEC_SHARED is set"));
+    for (name, is_held_closely) in MEASURED.into_iter().zip([true, true, false, false]) {
+        let rows = checked(name, Some(&shared)).unwrap();
+        let (summary, table) = (errors::summary(&rows), errors::table(&rows));
+        assert!(
+            rows.len() >= 30 && summary.wrong_dsps == 0 && summary.ffs.median <= 0.01,
+            "{name}:\n{table}"
+        );
+        if is_held_closely {
+            assert!(summary.luts.median <= 0.05 && summary.luts.worst <= 0.15, "{name}:\n{table}");
+            assert!(summary.ffs.worst <= 0.02 && summary.wrong_brams == 0, "{name}:\n{table}");
+        } else {
+            assert!(summary.luts.median <= 0.07, "{name}:\n{table}");
+        }
+        if name == Device::DEFAULT {
+            assert!(summary.mhz.median <= 0.1 && 10 * summary.missed_clocks <= rows.len(), "{table}");
+        }
+    }
+}
+
+#[test]
+fn a_section_is_replaced_with_its_subsections() {
+    let text = "a = 1\n\n[x]\nb = 2\n\n[x.y]\nc = 3\n\n[z]\nd = 4\n";
+    assert_eq!(with_section(text, "[x]", "e = 5\n"), "a = 1\n\n[x]\ne = 5\n\n[z]\nd = 4\n");
+    assert_eq!(with_section("a = 1\n", "[x]", "e = 5\n"), "a = 1\n\n[x]\ne = 5\n");
+}

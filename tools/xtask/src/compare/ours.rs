@@ -18,9 +18,9 @@ pub enum Math {
     Fast,
 }
 
-/// The clock to pipeline for: as fast as a DSP block goes, or else what one row of a divider allows.
+/// The clock to pipeline for: about what the nets to and from DSP blocks allow, or else what one row of a divider allows.
 fn clock_mhz(kernel: Kernel) -> u32 {
-    if matches!(kernel, Kernel::Div | Kernel::Sqrt) { 150 } else { 130 }
+    if matches!(kernel, Kernel::Div | Kernel::Sqrt) { 150 } else { 125 }
 }
 
 /// Returns the program's path. Nothing is timed, so it shares the profile that `xtask` was built with.

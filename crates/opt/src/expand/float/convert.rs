@@ -42,8 +42,7 @@ pub fn to_whole(exact: &mut Exact, source: Float, to: Type, nearest: bool) -> Va
     let (floor, sticky) = (exact.shr(aligned, places), exact.or(lost, below));
     let grows = if nearest {
         let is_odd = exact.bit(floor, 0);
-        let breaks_tie = exact.or(sticky, is_odd);
-        exact.and(guard, breaks_tie)
+        exact.rounds_up(is_odd, guard, sticky)
     } else if to.is_int() {
         no
     } else {

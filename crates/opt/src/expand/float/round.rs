@@ -182,8 +182,7 @@ fn flushed(
 /// Splits off the guard bit, and says whether the rest goes up.
 fn nearest_even(exact: &mut Exact, normal: &Normal) -> (Value, Value) {
     let (guard, is_odd) = (exact.bit(normal.kept, 0), exact.bit(normal.kept, 1));
-    let breaks_tie = exact.or(normal.sticky, is_odd);
-    (exact.shr(normal.kept, 1), exact.and(guard, breaks_tie))
+    (exact.shr(normal.kept, 1), exact.rounds_up(is_odd, guard, normal.sticky))
 }
 
 /// Whether the exponent field would be all ones or more. Plain logic is smaller than a comparator.
