@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
-use tybec_ir::target::{Curve, DspShape, MemoryRules, Picos, Primitive, Target};
+use tybec_ir::target::{Curve, DspHazards, DspShape, MemoryRules, Picos, Primitive, Target};
 
 use crate::file::{self, FORMAT, FileError};
 use crate::{Area, Delays, Model};
@@ -258,7 +258,10 @@ impl Device {
             register_overhead: measured.register_ps,
             delays,
             compares_by_subtracting: self.flow.family == Family::Ecp5,
-            cascades: self.flow.family == Family::Xc7,
+            hazards: DspHazards {
+                cascades: self.flow.family == Family::Xc7,
+                carry_bits: (self.flow.family == Family::Ice40).then_some(33),
+            },
             dsp: DspShape {
                 long_bits: dsp.long_bits,
                 short_bits: dsp.short_bits,

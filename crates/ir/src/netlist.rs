@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use crate::target::{MemoryKind, Primitive};
+use crate::target::{DspHazards, MemoryKind, Primitive};
 use crate::{Arith, ConstId, Dag, Int, Interface, Origin, Stream, TableId, Value, names};
 
 /// A design as hardware.
@@ -37,8 +37,7 @@ pub struct Netlist {
     pub ports: Vec<Port>,
     /// Names for control signals, in ascending order of cell.
     pub labels: Vec<(Value, &'static str)>,
-    /// Whether synthesis may pass one DSP block's result straight to another's adder.
-    pub cascades: bool,
+    pub hazards: DspHazards,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,7 +1,7 @@
 //! Cells that synthesis must not merge with their neighbours.
 //!
 //! They are printed as `~(~x)`. In Yosys that outlives the word-level passes that would merge them, and is gone
-//! before any LUT is made. All but the first case below change results under `synth_xilinx` in Yosys 0.69.
+//! before any LUT is made. All but the first case below change results or stop synthesis, in Yosys 0.69.
 
 use crate::netlist::{Cell, Netlist};
 use crate::{Arith, Range, Value};
@@ -42,13 +42,16 @@ impl Netlist {
                 // A DSP block's pre-adder neither wraps nor keeps to its operands' signs.
                 Cell::Logic(Arith::Add | Arith::Sub) => own.adder || own.multiplier,
                 // Its post-adder takes the whole product, even one that should have wrapped first.
-                Cell::Logic(Arith::Mul) => own.sum_bits > cells.bits(cell) && self.may_wrap(cell),
+                Cell::Logic(Arith::Mul) => {
+                    (own.sum_bits > cells.bits(cell) && self.may_wrap(cell))
+                        || Some(own.sum_bits) == self.hazards.carry_bits
+                }
                 // Before a register this is a synchronous set, which moves into a DSP block as a reset.
                 Cell::Logic(Arith::Select | Arith::Pick) => operands.iter().any(sets_bits),
                 _ => false,
             };
         }
-        if self.cascades {
+        if self.hazards.cascades {
             self.shield_cascades(&mut is_shielded);
         }
         is_shielded

@@ -15,8 +15,7 @@ pub struct Target {
     /// Whether a comparison is best read off a difference's sign. Synthesis would finish `<` in logic, and
     /// copy that into every bit of a multiplexer after it.
     pub compares_by_subtracting: bool,
-    /// See [`crate::netlist::Netlist::cascades`].
-    pub cascades: bool,
+    pub hazards: DspHazards,
     pub dsp: DspShape,
     pub memory: MemoryRules,
 }
@@ -47,6 +46,15 @@ pub struct DspShape {
     pub short_bits: u32,
     /// Whether an unsigned operand must leave the top bit clear.
     pub signed_only: bool,
+}
+
+/// What a family's synthesis gets wrong when it packs adders into DSP blocks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct DspHazards {
+    /// It may pass one block's result straight to another's adder.
+    pub cascades: bool,
+    /// It fails on a sum of so many bits, whose last is the block's carry.
+    pub carry_bits: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

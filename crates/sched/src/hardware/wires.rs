@@ -27,7 +27,7 @@ impl<'a> Wires<'a> {
     pub fn new(target: &'a Target, interface: &Interface, protocol: Protocol, cells: usize) -> Self {
         let (shared, inputs, bindings, pointers) = Default::default();
         let netlist =
-            Netlist { cells: Dag::with_capacity(cells), cascades: target.cascades, ..Netlist::default() };
+            Netlist { cells: Dag::with_capacity(cells), hazards: target.hazards, ..Netlist::default() };
         let none = Value::at(0);
         let mut wires = Wires {
             netlist,

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use tybec_driver::cost::{Device, built_in};
+
 use crate::support::{Outcome, Scratch, example, kernel, repository};
 
 fn heat() -> Scratch {
@@ -159,7 +161,7 @@ fn wrong_usage_and_faulty_input_have_their_own_statuses() {
 
 #[test]
 fn a_device_file_replaces_a_built_in_one() {
-    let (scratch, text) = (heat(), tybec_driver::cost::Device::BUILT_IN[0].1);
+    let (scratch, text) = (heat(), built_in(&Device::BUILT_IN, Device::DEFAULT).unwrap());
     scratch.write("tiny.toml", text.replace("luts = 83640", "luts = 10"));
     assert_eq!(scratch.run("tybec --cost --json --device tiny.toml").json()["fits"], false);
     scratch.write("tiny.toml", text.replace("luts = 83640", "lutz = 10"));

@@ -117,7 +117,8 @@ fn dsp_blocks_take_in_nothing_that_changes_a_result() {
         "design.tirl",
         kernel(40, &inputs, &[("x", "ui20"), ("y", "ui20"), ("z", "ui10")], body),
     );
-    let script = "read_verilog core.v; synth_xilinx -family xc7 -flatten -noiopad -noclkbuf -top core; \
+    // Yosys 0.23 drops the enable of a shift register.
+    let script = "read_verilog core.v; synth_xilinx -family xc7 -flatten -noiopad -noclkbuf -nosrl -top core; \
         setundef -zero -params; select -assert-count 3 t:DSP48E1; write_verilog -noattr mapped.v; \
         write_file cells.v +/xilinx/cells_sim.v";
     for clock in [50, 200] {

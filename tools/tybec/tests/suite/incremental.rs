@@ -29,7 +29,7 @@ fn a_comment_stops_at_the_parser() {
 fn an_edit_checks_only_its_own_function_again() {
     let rerun = rerun_after("%all, 5", "%all, 4");
     assert_eq!(rerun.iter().filter(|query| *query == "check").count(), 1);
-    assert!(rerun.contains(&"pipeline".into()));
+    assert!(rerun.contains(&"built".into()));
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn another_clock_reuses_the_optimised_design() {
     Build::new(&compiler, program, Options { clock_mhz: 50.0, ..Options::default() })
         .estimate(&compiler)
         .unwrap();
-    assert_eq!(compiler.take_executed(), ["pipeline", "estimate"]);
+    assert_eq!(compiler.take_executed(), ["built", "estimate"]);
 }
 
 #[test]

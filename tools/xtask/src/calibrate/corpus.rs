@@ -10,7 +10,7 @@ use crate::repository;
 const TRAINING_KERNELS: u64 = 56;
 
 /// A path from the repository, or from the shared folder if it starts with `data`, and then its flags.
-const CHECKS: [&str; 36] = [
+const CHECKS: [&str; 37] = [
     "examples/biquad.tirl",
     "examples/center.tirl",
     "examples/fir.tirl",
@@ -34,6 +34,7 @@ const CHECKS: [&str; 36] = [
     "data/paper/sor_point.tirl -D T=float24 --fast-math --clock 80",
     "data/paper/sor_point.tirl -D T=float_e4m3 --clock 150",
     "data/paper/sor_point.tirl --fast-math --no-stall",
+    "data/paper/sor_point.tirl -D T=float64 --clock 80",
     "data/tirl/coriolis.tirl",
     "data/tirl/coriolis.tirl --fast-math",
     "data/tirl/float_map_a.tirl --clock 150",

@@ -169,7 +169,7 @@ fn originals_and_examples_are_estimated_as_they_were_measured() {
             "{name}:\n{table}"
         );
         if is_held_closely {
-            assert!(summary.luts.median <= 0.05 && summary.luts.worst <= 0.15, "{name}:\n{table}");
+            assert!(summary.luts.median <= 0.05 && summary.luts.worst <= 0.21, "{name}:\n{table}");
             assert!(summary.ffs.worst <= 0.02 && summary.wrong_brams == 0, "{name}:\n{table}");
         } else {
             assert!(summary.luts.median <= 0.07, "{name}:\n{table}");

@@ -82,7 +82,9 @@ impl Floats {
     }
 
     pub fn parts(&self, exact: &mut Exact, mode: Mode, bits: Value) -> Float {
-        self.0.get(&(bits, mode)).copied().unwrap_or_else(|| Float::unpack(exact, mode, bits))
+        // Bits that turned out constant may have parts that did not, and those have a length.
+        let known = self.0.get(&(bits, mode)).filter(|_| !exact.length(bits).is_uniform());
+        known.copied().unwrap_or_else(|| Float::unpack(exact, mode, bits))
     }
 
     pub fn keep(&mut self, Rounded { bits, parts }: Rounded) -> Value {

@@ -58,7 +58,7 @@ pub fn round(exact: &mut Exact, mode: Mode, real: Real) -> Rounded {
     let room = real.exponent.moved(width as i32 - 2 + format.bias());
     let most = width - 1 - lowest_lead;
     let stage = if mode.flushes { flushed } else { gradual };
-    let Unrounded { significand, up, lower_field, is_zero } =
+    let Unrounded { significand, up, lower_field, underflow } =
         stage(exact, format, &real, (width, most), room);
 
     // The hidden bit, and any carry from rounding, add into the exponent field.
@@ -72,7 +72,12 @@ pub fn round(exact: &mut Exact, mode: Mode, real: Real) -> Rounded {
 
     let is_exact_zero = if mode.flushes { exact.not(hidden) } else { exact.is_zero(real.magnitude) };
     let is_exact_zero = exact.or(is_exact_zero, real.is_zero);
-    let is_zero = is_zero(exact, field);
+    let is_zero = underflow.map_or(real.is_zero, |Underflow { is_nothing, is_tiny, is_near }| {
+        let has_carried = exact.bit(field, 0);
+        let is_saved = exact.and(is_near, has_carried);
+        let is_lost = exact.and_not(is_tiny, is_saved);
+        exact.any(&[is_lost, is_nothing, real.is_zero])
+    });
     let is_too_large = overflows(exact, format, lower_field);
     let is_too_large = exact.and_not(is_too_large, if mode.flushes { is_exact_zero } else { real.is_zero });
     let is_special = exact.or(real.is_special, is_too_large);
@@ -105,8 +110,15 @@ struct Unrounded {
     up: Value,
     /// One less than the exponent field of a normal number.
     lower_field: Value,
-    /// Whether to clear the result, given its exponent field.
-    is_zero: Box<dyn FnOnce(&mut Exact, Value) -> Value>,
+    /// Only if subnormals are flushed.
+    underflow: Option<Underflow>,
+}
+
+/// Whether a magnitude is zero, whether it is below the normal numbers, and whether by one binade only.
+struct Underflow {
+    is_nothing: Value,
+    is_tiny: Value,
+    is_near: Value,
 }
 
 /// Zeros on top turn the shift to the right that a subnormal needs into a shorter shift to the left.
@@ -135,13 +147,8 @@ fn gradual(
         normal.shift,
         Some(Range::new(0, exact.range(limit).high.clone().max(Int::ZERO)).ty()),
     );
-    let (lower_field, is_zero) = (exact.mask(hidden, lower_field), real.is_zero);
-    Unrounded {
-        significand,
-        up: exact.and_not(up, is_below_half),
-        lower_field,
-        is_zero: Box::new(move |_, _| is_zero),
-    }
+    let lower_field = exact.mask(hidden, lower_field);
+    Unrounded { significand, up: exact.and_not(up, is_below_half), lower_field, underflow: None }
 }
 
 fn flushed(
@@ -169,14 +176,8 @@ fn flushed(
         false => exact.constant(0),
     };
     let (is_tiny, hidden) = (exact.is_negative(lower_field), exact.bit(significand, format.fraction));
-    let (is_nothing, flag) = (exact.not(hidden), real.is_zero);
-    let is_zero = move |exact: &mut Exact, field| {
-        let has_carried = exact.bit(field, 0);
-        let is_saved = exact.and(is_near, has_carried);
-        let is_lost = exact.and_not(is_tiny, is_saved);
-        exact.any(&[is_lost, is_nothing, flag])
-    };
-    Unrounded { significand, up: exact.or(up, is_near), lower_field, is_zero: Box::new(is_zero) }
+    let underflow = Some(Underflow { is_nothing: exact.not(hidden), is_tiny, is_near });
+    Unrounded { significand, up: exact.or(up, is_near), lower_field, underflow }
 }
 
 /// Splits off the guard bit, and says whether the rest goes up.

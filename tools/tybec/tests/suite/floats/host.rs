@@ -11,6 +11,9 @@ use crate::support::on_every_engine;
 
 const BATCH: usize = 100_000;
 
+/// A statement, and its result for three operands.
+type Rounding<F> = (&'static str, fn(F, F, F) -> F);
+
 /// Edge cases, with many whose sum cancels or whose product is near the ends of the range.
 fn operands(rng: &mut Rng, format: Format, count: usize) -> Vec<[u128; 3]> {
     let all = u128::MAX >> (128 - format.ty().bits());
@@ -38,7 +41,7 @@ macro_rules! on_host {
         fn $name(flushed: bool) -> Vec<Operation<'static>> {
             let real = |bits: u128| <$float>::from_bits(bits as _);
             let flush = move |x: $float| if flushed && x.is_subnormal() { x * 0.0 } else { x };
-            let rounding: [(&str, fn($float, $float, $float) -> $float); 12] = [
+            let rounding: [Rounding<$float>; 12] = [
                 ("add T %a, %b", |a, b, _| a + b),
                 ("sub T %a, %b", |a, b, _| a - b),
                 ("mul T %a, %b", |a, b, _| a * b),
@@ -52,7 +55,7 @@ macro_rules! on_host {
                 ("div T %a, 3", |a, _, _| a / 3.0),
                 ("div T %a, 9.81", |a, _, _| a / 9.81),
             ];
-            let define = |(text, result): (&str, fn($float, $float, $float) -> $float)| {
+            let define = |(text, result): Rounding<$float>| {
                 operation($format.ty(), text, move |case| {
                     let [a, b, c] = case.map(|bits| flush(real(bits)));
                     Some(flush(result(a, b, c)))
@@ -148,14 +151,14 @@ fn whole_numbers_convert_as_on_the_host() {
 }
 
 fn in_software<F: Float + 'static>(format: Format) -> Vec<Operation<'static>> {
-    let rounding: [(&str, fn(F, F, F) -> F); 5] = [
+    let rounding: [Rounding<F>; 5] = [
         ("add T %a, %b", |a, b, _| (a + b).value),
         ("mul T %a, %b", |a, b, _| (a * b).value),
         ("div T %a, %b", |a, b, _| (a / b).value),
         ("rem T %a, %b", |a, b, _| a.c_fmod(b).value),
         ("fma T %a, %b, %c", |a, b, c| a.mul_add_r(b, c, Round::NearestTiesToEven).value),
     ];
-    let define = |(text, result): (&str, fn(F, F, F) -> F)| {
+    let define = |(text, result): Rounding<F>| {
         operation(format.ty(), text, move |case| {
             let [a, b, c] = case.map(F::from_bits);
             Some(result(a, b, c)).filter(|x| !x.is_nan()).unwrap_or(F::NAN).to_bits()
