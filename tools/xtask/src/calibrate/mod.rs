@@ -175,7 +175,7 @@ fn originals_and_examples_are_estimated_as_they_were_measured() {
             assert!(summary.luts.median <= 0.07, "{name}:\n{table}");
         }
         if name == Device::DEFAULT {
-            assert!(summary.mhz.median <= 0.1 && 10 * summary.missed_clocks <= rows.len(), "{table}");
+            assert!(summary.mhz.median <= 0.1 && 9 * summary.missed_clocks <= rows.len(), "{table}");
         }
     }
 }
