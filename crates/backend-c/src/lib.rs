@@ -6,6 +6,7 @@ mod bounds;
 mod endless;
 mod harness;
 mod helper;
+mod host;
 mod loops;
 mod real;
 mod reduce;
@@ -21,6 +22,7 @@ use tybec_ir::plan::{Loop, Plan};
 use tybec_ir::{Arith, Design, Graph, Op, Routine, Sources, Type, Value, ValueMap, names};
 
 pub use harness::harness;
+pub use host::host_header;
 
 use crate::helper::Helper;
 use crate::scalar::{element_type, literal, local_type};

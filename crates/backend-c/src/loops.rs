@@ -183,7 +183,7 @@ impl Printer<'_> {
                 )
             }
             Op::Merge => return self.merge(value, rows),
-            Op::Read(_) | Op::Within { .. } => unreachable!("no loop computes it"),
+            Op::Read(_) | Op::Within { .. } | Op::Resize { .. } => unreachable!("no loop computes it"),
         };
         let place = self.sources.line(graph.origin(value)).filter(|_| graph.as_constant(value).is_none());
         let comment =

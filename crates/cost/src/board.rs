@@ -1,7 +1,6 @@
 //! Board files: a device, and how fast data reaches it. `docs/devices.md` describes the format.
 
 use serde::Deserialize;
-use tybec_ir::{Interface, Stream};
 
 use crate::file::{self, FORMAT, FileError};
 
@@ -16,22 +15,9 @@ pub struct Board {
     pub source: String,
     pub host_gb_s: f64,
     pub dram_gb_s: Option<f64>,
-}
-
-/// What sets the time that a run takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Limit {
-    Compute,
-    Dram,
-    Host,
-}
-
-/// The data of one run, on its way between the core and where it lives.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Traffic {
-    pub through: Limit,
-    pub bytes: u64,
-    pub gb_s: f64,
+    /// The least that one access moves.
+    #[serde(default = "usual_burst")]
+    pub burst_bytes: u32,
 }
 
 impl Board {
@@ -55,29 +41,14 @@ impl Board {
             ("format", board.format == FORMAT, file::FORMAT_RULE),
             ("host_gb_s", is_rate(board.host_gb_s), "from 1e-9 to 1e6"),
             ("dram_gb_s", board.dram_gb_s.is_none_or(is_rate), "from 1e-9 to 1e6"),
+            ("burst_bytes", board.burst_bytes > 0, "at least 1"),
         ];
         file::check(text, rules).map(|()| board)
     }
-
-    /// The data lives in the board's DRAM, or on the host if there is none.
-    pub fn traffic(&self, interface: &Interface) -> Traffic {
-        let horizon = interface.nominal_horizon();
-        let size =
-            |stream: &Stream| stream.length.elements(horizon) * u64::from(stream.ty.storage_bits() / 8);
-        let (through, gb_s) =
-            self.dram_gb_s.map_or((Limit::Host, self.host_gb_s), |rate| (Limit::Dram, rate));
-        Traffic { through, bytes: interface.reads.iter().chain(&interface.writes).map(size).sum(), gb_s }
-    }
 }
 
-impl Limit {
-    pub fn name(self) -> &'static str {
-        match self {
-            Limit::Compute => "compute",
-            Limit::Dram => "dram",
-            Limit::Host => "host",
-        }
-    }
+fn usual_burst() -> u32 {
+    64
 }
 
 #[test]

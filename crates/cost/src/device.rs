@@ -258,6 +258,7 @@ impl Device {
             register_overhead: measured.register_ps,
             delays,
             compares_by_subtracting: self.flow.family == Family::Ecp5,
+            multiplies_in_logic: false,
             hazards: DspHazards {
                 cascades: self.flow.family == Family::Xc7,
                 carry_bits: (self.flow.family == Family::Ice40).then_some(33),

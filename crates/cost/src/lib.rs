@@ -7,17 +7,20 @@ mod device;
 mod file;
 mod mapping;
 mod tables;
+mod throughput;
 
 use std::cell::LazyCell;
 
 use tybec_ir::Origin;
 use tybec_ir::netlist::Pipeline;
+use tybec_ir::shell::Shell;
 
 pub use area::Area;
-pub use board::{Board, Limit, Traffic};
+pub use board::Board;
 pub use device::{Device, Family, Flow, Measured, Part};
 pub use file::{FileError, built_in};
 pub use mapping::{Delays, LUT_CLASSES, Mapping, Model, Parts};
+pub use throughput::{Deployment, EwgtTerms, Home, Limit, Throughput, Traffic};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Estimate {
@@ -35,31 +38,8 @@ pub struct Estimate {
     /// Cycles from the first input beat to the first output beat.
     pub latency: u64,
     /// Cycles from the first input beat to the last output beat, both included, if nothing stalls.
+    /// In a shell, from one pass to the next.
     pub cycles: u64,
-    pub terms: EwgtTerms,
-}
-
-/// The terms of the TyTra paper's formula for throughput, under its names. Times are in seconds.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
-pub struct EwgtTerms {
-    #[serde(rename = "L")]
-    pub lanes: u32,
-    #[serde(rename = "DV")]
-    pub vector_width: u32,
-    #[serde(rename = "NR")]
-    pub configurations: u32,
-    #[serde(rename = "TR")]
-    pub reconfiguration_time: f64,
-    #[serde(rename = "NI")]
-    pub instructions: u32,
-    #[serde(rename = "Nto")]
-    pub ticks_per_instruction: u32,
-    #[serde(rename = "T")]
-    pub period: f64,
-    #[serde(rename = "P")]
-    pub pipeline_depth: u64,
-    #[serde(rename = "I")]
-    pub work_items: u64,
 }
 
 /// Whether [`estimate`] finds the clock from the mapped circuit. Otherwise it has only the scheduler's own delays.
@@ -86,7 +66,6 @@ pub fn estimate(pipeline: &Pipeline, device: &Device) -> Estimate {
     let area = area_by_origin.iter().fold(Area::default(), |total, (_, area)| total + *area);
     let horizon = interface.nominal_horizon();
     let (latency, cycles) = latency_and_cycles(pipeline, horizon);
-    let streams = interface.reads.iter().chain(&interface.writes);
     let fmax_mhz = (1e7 / period).floor().max(1.0) / 10.0;
     Estimate {
         area,
@@ -102,45 +81,17 @@ pub fn estimate(pipeline: &Pipeline, device: &Device) -> Estimate {
         slowest,
         latency,
         cycles,
-        terms: EwgtTerms {
-            lanes: 1,
-            vector_width: 1,
-            configurations: 1,
-            reconfiguration_time: 0.0,
-            instructions: 1,
-            ticks_per_instruction: pipeline.interval,
-            period: 1e-6 / fmax_mhz,
-            pipeline_depth: latency.div_ceil(pipeline.interval.into()),
-            work_items: streams.map(|stream| stream.length.elements(horizon)).max().unwrap_or(0),
-        },
     }
 }
 
 /// See [`Estimate`]. An endless design is timed over `horizon` input elements.
 pub fn latency_and_cycles(pipeline: &Pipeline, horizon: u64) -> (u64, u64) {
     let beats: Vec<u64> =
-        pipeline.interface.writes.iter().map(|write| write.length.elements(horizon).max(1)).collect();
+        pipeline.interface.writes.iter().map(|write| write.beat_count(horizon).max(1)).collect();
     let times = cycles::first_and_last_beats(&pipeline.timetable, &beats);
     (
         times.iter().map(|time| time.0).min().unwrap_or(0),
-        times.iter().map(|time| time.1 + 1).max().unwrap_or(0),
+        times.iter().map(|time| time.1 + 1).max().unwrap_or(0)
+            + pipeline.shell.as_ref().map_or(0, Shell::overhead),
     )
-}
-
-impl Estimate {
-    /// Runs a second, and what limits them.
-    pub fn ewgt_at(&self, clock_mhz: f64, traffic: Option<Traffic>) -> (f64, Limit) {
-        let computed = clock_mhz * 1e6 / self.cycles as f64;
-        let moved = traffic.map(|traffic| (traffic.gb_s * 1e9 / traffic.bytes as f64, traffic.through));
-        moved.filter(|moved| moved.0 < computed).unwrap_or((computed, Limit::Compute))
-    }
-}
-
-impl EwgtTerms {
-    pub fn ewgt(&self) -> f64 {
-        let cycles = f64::from(self.instructions * self.ticks_per_instruction)
-            * (self.pipeline_depth + self.work_items) as f64;
-        f64::from(self.lanes * self.vector_width)
-            / (f64::from(self.configurations) * (self.reconfiguration_time + cycles * self.period))
-    }
 }

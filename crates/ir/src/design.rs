@@ -19,7 +19,7 @@ pub struct Design {
     pub combinational: Vec<Range<Origin>>,
 }
 
-/// What a design takes and gives. Optimisation never changes it.
+/// What a design takes and gives. Only its lanes ever change.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Interface {
     pub inputs: Vec<Array>,
@@ -48,10 +48,35 @@ pub struct Stream {
     pub start: u32,
     pub stride: i64,
     pub length: Length,
+    /// The elements in a beat. With several, the graph reads or yields whole beats, as one integer each.
+    pub lanes: u32,
     pub origin: Origin,
 }
 
 impl Stream {
+    pub fn beats(&self) -> Length {
+        self.length.in_lanes(self.lanes).expect("no stream is given lanes that it cannot have")
+    }
+
+    /// The beats that go with `horizon` elements of each endless input.
+    pub fn beat_count(&self, horizon: u64) -> u64 {
+        self.length.elements(horizon).div_ceil(self.lanes.into())
+    }
+
+    pub fn beat_type(&self) -> Type {
+        if self.lanes == 1 { self.ty } else { Type::unsigned(self.data_bits()) }
+    }
+
+    /// The width of `tdata`.
+    pub fn data_bits(&self) -> u32 {
+        self.lanes * self.ty.storage_bits()
+    }
+
+    /// The lanes that the last beat of a run uses.
+    pub fn last_lanes(&self) -> u32 {
+        self.length.count().map_or(self.lanes, |count| (count - 1) % self.lanes + 1)
+    }
+
     pub fn address(&self, element: usize) -> usize {
         (i64::from(self.start) + element as i64 * self.stride) as usize
     }
@@ -65,6 +90,11 @@ impl Stream {
 impl Interface {
     pub fn is_endless(&self) -> bool {
         self.reads.iter().any(|read| read.length.is_endless())
+    }
+
+    /// The elements in a beat of the endless inputs, for which each scalar is taken once.
+    pub fn endless_lanes(&self) -> u32 {
+        self.reads.iter().find(|read| read.length.is_endless()).map_or(1, |read| read.lanes)
     }
 
     /// Whether the data decides how many elements the input at `index` has.
@@ -102,6 +132,15 @@ impl Interface {
             .fold(1, u64::max)
     }
 
+    pub fn streams(&self) -> impl Iterator<Item = &Stream> + Clone {
+        self.reads.iter().chain(&self.writes)
+    }
+
+    /// The elements of the longest stream in a run.
+    pub fn work_items(&self) -> u64 {
+        self.streams().map(|stream| stream.length.elements(self.nominal_horizon())).max().unwrap_or(0)
+    }
+
     pub fn scalars(&self) -> impl Iterator<Item = (usize, &Array)> {
         self.inputs.iter().enumerate().filter(|(_, input)| input.size.is_none())
     }
@@ -121,9 +160,24 @@ impl Design {
     pub fn rewrite<B: Building>(
         &self,
         mut builder: B,
+        reopen: impl FnMut(&mut B, Value) -> (Value, Value),
+        replace: impl FnMut(&mut B, Value, &[Value]) -> Option<Value>,
+    ) -> Design {
+        Design {
+            results: self.rewrite_into(&mut builder, reopen, replace),
+            graph: std::mem::replace(builder.builder(), Builder::with_capacity(0)).finish(),
+            interface: self.interface.clone(),
+            combinational: self.combinational.clone(),
+        }
+    }
+
+    /// As [`Design::rewrite`], into a graph that may hold more. Returns the new results.
+    pub fn rewrite_into<B: Building>(
+        &self,
+        builder: &mut B,
         mut reopen: impl FnMut(&mut B, Value) -> (Value, Value),
         mut replace: impl FnMut(&mut B, Value, &[Value]) -> Option<Value>,
-    ) -> Design {
+    ) -> Vec<Value> {
         let graph = &self.graph;
         let mut new: Vec<Option<Value>> = vec![None; graph.len()];
         let (mut operands, mut open) = (Vec::new(), Vec::new());
@@ -142,13 +196,13 @@ impl Design {
                     && old_operands[0] >= value
                     && component.binary_search(&old_operands[0]).is_ok();
                 new[value.position()] = if closes_loop {
-                    let (feedback, visible) = reopen(&mut builder, value);
+                    let (feedback, visible) = reopen(builder, value);
                     open.push((feedback, old_operands[0]));
                     Some(visible)
                 } else {
                     operands.clear();
                     operands.extend(old_operands.iter().filter_map(|operand| new[operand.position()]));
-                    replace(&mut builder, value, &operands)
+                    replace(builder, value, &operands)
                 };
             }
             for (feedback, source) in open.drain(..) {
@@ -156,13 +210,7 @@ impl Design {
                 builder.builder().close(feedback, source);
             }
         }
-        let results = self.results.iter().map(|result| new[result.position()].expect("results are kept"));
-        Design {
-            results: results.collect(),
-            graph: std::mem::replace(builder.builder(), Builder::with_capacity(0)).finish(),
-            interface: self.interface.clone(),
-            combinational: self.combinational.clone(),
-        }
+        self.results.iter().map(|result| new[result.position()].expect("results are kept")).collect()
     }
 
     /// Which of the `combinational` calls a statement is in.

@@ -59,6 +59,7 @@ impl Graph {
             Op::Repeat(factor) | Op::Tile(factor) => length.over(factor),
             Op::Merge => length.over(operands.len() as u32),
             Op::Lookup { size } if position == 0 => Some(Length::finite(size)),
+            Op::Resize { from } => Some(Length::finite(from)),
             _ => Some(length),
         };
         expected.expect("a node's length follows from its operands'")

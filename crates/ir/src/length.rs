@@ -66,6 +66,11 @@ impl Length {
         Some(Length { count: self.count / common, per: self.per.checked_mul(divisor / common)? })
     }
 
+    /// The beats that carry the stream in so many `lanes`. `None` if the rate is too low to represent.
+    pub fn in_lanes(self, lanes: u32) -> Option<Length> {
+        self.count().map(|count| Length::finite(count.div_ceil(lanes))).or_else(|| self.over(lanes))
+    }
+
     /// How often each element of `shorter` must repeat to give this length.
     pub fn multiple_of(self, shorter: Length) -> Option<u32> {
         let (longer, shorter) = self.on_common_scale(shorter)?;

@@ -4,6 +4,7 @@
 
 use std::sync::Arc;
 
+use crate::shell::{Bus, Shell};
 use crate::target::{DspHazards, MemoryKind, Primitive};
 use crate::{Arith, ConstId, Dag, Int, Interface, Origin, Stream, TableId, Value, names};
 
@@ -12,9 +13,11 @@ use crate::{Arith, ConstId, Dag, Int, Interface, Origin, Stream, TableId, Value,
 pub struct Pipeline {
     pub interface: Arc<Interface>,
     pub protocol: Protocol,
+    /// With a shell, the streams are inside the netlist, and its ports are the host's.
+    pub shell: Option<Shell>,
     pub netlist: Netlist,
     pub timetable: Timetable,
-    /// The cycles for each element of the longest stream, rounded up.
+    /// The cycles for each beat of the longest stream, rounded up.
     pub interval: u32,
     /// The statements on the recurrence that makes `interval` more than 1.
     pub slowest_loop: Vec<Origin>,
@@ -84,12 +87,15 @@ pub enum Role {
     Read(u32, Signal),
     /// A position in `interface.writes`.
     Write(u32, Signal),
+    Host(Bus),
+    Done,
 }
 
 /// The wires of an AXI4-Stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Signal {
     Data,
+    Keep,
     Valid,
     Ready,
     Last,
@@ -161,6 +167,10 @@ impl Protocol {
     pub fn line_of(&self, stream: &Stream) -> Option<u32> {
         self.line.filter(|&line| stream.length.count().is_some_and(|count| count.is_multiple_of(line)))
     }
+
+    pub fn beats_in_line(&self, stream: &Stream) -> Option<u32> {
+        self.line_of(stream).map(|line| line / stream.lanes)
+    }
 }
 
 impl Netlist {
@@ -195,6 +205,8 @@ impl Role {
             Role::Reset | Role::Scalar(_) => false,
             Role::Read(_, signal) => signal == Signal::Ready,
             Role::Write(_, signal) => signal != Signal::Ready,
+            Role::Host(wire) => wire.is_output(),
+            Role::Done => true,
         }
     }
 
@@ -202,6 +214,8 @@ impl Role {
     pub fn bundle(self, interface: &Interface, protocol: Protocol) -> String {
         let (prefix, name) = match self {
             Role::Reset => return if protocol.reset_low { "rst_n" } else { "rst" }.into(),
+            Role::Host(_) => return "s_axil".into(),
+            Role::Done => return "done".into(),
             Role::Scalar(index) => ("cfg", &interface.inputs[index as usize].name),
             Role::Read(index, _) => ("s_axis", &interface.reads[index as usize].name),
             Role::Write(index, _) => ("m_axis", &interface.writes[index as usize].name),
@@ -211,7 +225,8 @@ impl Role {
 
     pub fn name(self, interface: &Interface, protocol: Protocol) -> String {
         match self {
-            Role::Reset | Role::Scalar(_) => self.bundle(interface, protocol),
+            Role::Reset | Role::Scalar(_) | Role::Done => self.bundle(interface, protocol),
+            Role::Host(wire) => format!("{}_{}", self.bundle(interface, protocol), wire.name()),
             Role::Read(_, signal) | Role::Write(_, signal) => {
                 format!("{}_{}", self.bundle(interface, protocol), signal.name())
             }
@@ -220,9 +235,13 @@ impl Role {
 }
 
 impl Signal {
+    pub const ALL: [Signal; 6] =
+        [Signal::Data, Signal::Keep, Signal::Valid, Signal::Ready, Signal::Last, Signal::User];
+
     pub fn name(self) -> &'static str {
         match self {
             Signal::Data => "tdata",
+            Signal::Keep => "tkeep",
             Signal::Valid => "tvalid",
             Signal::Ready => "tready",
             Signal::Last => "tlast",

@@ -153,6 +153,10 @@ impl Number {
         }
     }
 
+    pub fn compare(&self, other: &Number) -> std::cmp::Ordering {
+        self.value.cmp(&other.value)
+    }
+
     /// Rounded to at least so many significant `digits`, with a decimal exponent.
     pub fn scientific(&self, digits: usize) -> String {
         let (numerator, denominator) = (self.value.numerator().unsigned_abs(), self.value.denominator());

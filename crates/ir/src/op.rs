@@ -27,6 +27,8 @@ pub enum Op {
         to: u32,
     },
     /// `y[k]` folds `x[k * size..][..size]`. Floats are added exactly, within `window`, and rounded once.
+    ///
+    /// In hardware with several lanes, such a sum has an operand for each.
     Reduce {
         fold: Fold,
         size: u32,
@@ -49,6 +51,10 @@ pub enum Op {
     },
     /// `y[k * n + lane] = operands[lane][k]`.
     Merge,
+    /// `y[k] = x[k]` for an `x` of `from` elements. No result depends on any past those.
+    Resize {
+        from: u32,
+    },
 }
 
 /// What an offset yields past the ends of its stream.
@@ -160,7 +166,7 @@ impl Op {
             Op::Lookup { .. } => position == 1,
             Op::Const(_) | Op::Read(_) | Op::Scalar(_) | Op::Index { .. } | Op::Within { .. } => false,
             Op::Offset { .. } | Op::Reduce { .. } | Op::Repeat(_) | Op::Tile(_) => false,
-            Op::Split { .. } | Op::Merge => false,
+            Op::Split { .. } | Op::Merge | Op::Resize { .. } => false,
         }
     }
 

@@ -15,6 +15,8 @@ pub struct Target {
     /// Whether a comparison is best read off a difference's sign. Synthesis would finish `<` in logic, and
     /// copy that into every bit of a multiplexer after it.
     pub compares_by_subtracting: bool,
+    /// Whether products are rows of adders, which leaves the DSP blocks free.
+    pub multiplies_in_logic: bool,
     pub hazards: DspHazards,
     pub dsp: DspShape,
     pub memory: MemoryRules,

@@ -14,7 +14,7 @@ pub fn verify(design: &Design) -> Vec<String> {
         faults.push("results and writes differ in number".into());
     }
     for (&result, write) in design.results.iter().zip(&design.interface.writes) {
-        if !graph.length(result).is_uniform() && graph.length(result) != write.length {
+        if !graph.length(result).is_uniform() && graph.length(result) != write.beats() {
             faults.push(format!("{result} has not the length of `{}`", write.name));
         }
     }
@@ -47,13 +47,14 @@ fn operand_count(op: Op) -> std::ops::RangeInclusive<usize> {
     let exactly = match op {
         Op::Const(_) | Op::Read(_) | Op::Scalar(_) | Op::Index { .. } | Op::Within { .. } => 0,
         Op::Offset { .. }
-        | Op::Reduce { .. }
+        | Op::Resize { .. }
         | Op::Repeat(_)
         | Op::Tile(_)
         | Op::Table(_)
         | Op::Split { .. } => 1,
         Op::Lookup { .. } | Op::Arith(Arith::Cmp(_)) => 2,
         Op::Arith(Arith::Select) => 3,
+        Op::Reduce { .. } => return 1..=usize::MAX,
         Op::Merge | Op::Arith(Arith::Concat | Arith::Pick) => return 2..=usize::MAX,
         Op::Arith(Arith::Fused(chain)) => chain.operand_count(),
         Op::Arith(arith) => {

@@ -1,20 +1,24 @@
 //! Graph to graph. Only [`fast_math`] and [`widen`] change a result.
 //!
-//! [`simplify`], [`balance`] and [`hoist`] keep a design within the source language. The others prepare it for
+//! [`simplify`], [`balance`] and [`hoist`] keep a design within the source language, and [`chain`] and [`lanes`]
+//! make its variants. The others prepare it for
 //! hardware: [`trim`] drops bits that nothing reads, [`expand`] leaves only primitives, and [`cut`]
 //! splits those that are too slow for the clock.
 
 mod balance;
+mod chain;
 mod cut;
 mod exact;
 mod expand;
 mod fast_math;
 mod hoist;
+pub mod lanes;
 mod simplify;
 mod trim;
 mod widen;
 
 pub use balance::balance;
+pub use chain::chain;
 pub use cut::cut;
 pub use expand::{expand, routine};
 pub use fast_math::{FastMath, fast_math};
@@ -47,6 +51,14 @@ fn reopen(builder: &mut Builder, from: &Graph, value: Value, ty: Type) -> (Value
     let Op::Offset { by, edge } = from.op(value) else { unreachable!("only an offset closes a recurrence") };
     let feedback = builder.feedback(ty, from.length(value), by, edge);
     (feedback, feedback)
+}
+
+/// Combines at least one value, neighbours first.
+fn tree(mut values: Vec<Value>, mut combine: impl FnMut(Value, Value) -> Value) -> Value {
+    while values.len() > 1 {
+        values = values.chunks(2).map(|pair| pair.get(1).map_or(pair[0], |&b| combine(pair[0], b))).collect();
+    }
+    values[0]
 }
 
 /// The exponent, if `value` is a power of two.

@@ -109,6 +109,7 @@ fn with_constant(builder: &mut Builder, arith: Arith, ty: Type, a: Value, consta
         Arith::Div if constant.is_zero() => builder.constant(ty, all_ones),
         Arith::Rem | Arith::Shl | Arith::Shr if constant.is_zero() => a,
         Arith::Div | Arith::Pow if constant.is_one() => a,
+        Arith::Rem if constant.is_one() => builder.constant(ty, 0),
         Arith::Div if !ty.is_signed() => by_constant(builder, Arith::Shr, ty, a, log2_exact(&raw)?.into()),
         Arith::Rem if !ty.is_signed() => {
             by_constant(builder, Arith::And, ty, a, log2_exact(&raw).map(|_| raw - 1)?)

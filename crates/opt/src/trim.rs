@@ -41,7 +41,7 @@ fn can_narrow(graph: &Graph, value: Value) -> bool {
         Op::Arith(Arith::Convert(conversion)) => !conversion.saturate,
         Op::Reduce { fold, .. } => !matches!(fold, Fold::Min | Fold::Max),
         Op::Arith(_) | Op::Offset { .. } | Op::Repeat(_) | Op::Tile(_) | Op::Table(_) => true,
-        Op::Lookup { .. } | Op::Split { .. } | Op::Merge => true,
+        Op::Lookup { .. } | Op::Split { .. } | Op::Merge | Op::Resize { .. } => true,
     }
 }
 
@@ -57,7 +57,7 @@ fn demanded_bits(design: &Design) -> ValueMap<u32> {
     let graph = &design.graph;
     let mut demand = ValueMap::<u32>::with_capacity(graph.len());
     for (&result, write) in design.results.iter().zip(&design.interface.writes) {
-        demand[result] = demand[result].max(write.ty.bits().min(graph.bits(result)));
+        demand[result] = demand[result].max(write.beat_type().bits().min(graph.bits(result)));
     }
     for component in design.order().iter().rev() {
         let sweep = |demand: &mut ValueMap<u32>| {

@@ -108,13 +108,14 @@ impl Channel {
             Pattern::Queue { keep, hold } => {
                 (keep.into(), hold.into(), sent.map(|count| count / u64::from(keep)))
             }
+            Pattern::Prefix(items) => (1, 1, Some(items.into())),
             Pattern::Token | Pattern::Table => (sent.unwrap_or(NEVER), received.unwrap_or(NEVER), Some(1)),
         };
         let (send_first, send_last) =
             (at(self.send_skew, send_every, 0), at(self.send_skew, send_every, send_every - 1));
         let acquire = at(self.receive_skew, receive_every, 0);
         let (reserve, commit, release, release_stage) = match self.pattern {
-            Pattern::Queue { .. } => (send_last, send_last, acquire, 0),
+            Pattern::Queue { .. } | Pattern::Prefix(_) => (send_last, send_last, acquire, 0),
             Pattern::Token => (send_first, send_first, acquire, 0),
             Pattern::Table => {
                 let read_stage = stages[self.to].of[self.fields[0].receive.position()];

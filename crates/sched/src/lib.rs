@@ -15,9 +15,12 @@ mod solve;
 mod stages;
 
 use tybec_ir::netlist::{Exit, Pace, Pipeline, Protocol, Timetable};
+use tybec_ir::shell::Shell;
 use tybec_ir::target::Target;
-use tybec_ir::{Design, Origin};
+use tybec_ir::{Design, Origin, Stream};
 
+use crate::hardware::Schedule;
+pub use crate::hardware::narrow_ports;
 use crate::region::{Region, Step};
 use crate::stages::Stages;
 
@@ -36,15 +39,27 @@ pub enum Refusal {
     BufferTooDeep(Origin, u64),
     /// No output is a whole number of video lines.
     NoFrame,
+    /// A video line would end within a beat of this port, which has so many lanes.
+    SplitLine(Origin, u32),
 }
 
 pub const MAX_BUFFER: u64 = 1 << 31;
 
 /// Builds an expanded design as pipelines.
-pub fn pipeline(design: &Design, target: &Target, protocol: Protocol) -> Result<Pipeline, Refusal> {
+pub fn pipeline(
+    design: &Design,
+    target: &Target,
+    protocol: Protocol,
+    shell: Option<Shell>,
+) -> Result<Pipeline, Refusal> {
     let interface = &design.interface;
     if protocol.line.is_some() && interface.writes.iter().all(|write| protocol.line_of(write).is_none()) {
         return Err(Refusal::NoFrame);
+    }
+    let splits_line =
+        |port: &&Stream| protocol.line_of(port).is_some_and(|line| !line.is_multiple_of(port.lanes));
+    if let Some(port) = interface.streams().find(splits_line) {
+        return Err(Refusal::SplitLine(port.origin, port.lanes));
     }
     let (regions, transfers) = partition::partition(design, protocol)?;
     let is_endless = |region: usize| regions[region].length.is_endless();
@@ -81,8 +96,10 @@ pub fn pipeline(design: &Design, target: &Target, protocol: Protocol) -> Result<
         .map(|(region, stages)| Pace { ticks: region.ticks(), interval: stages.interval });
     let timetable = Timetable { regions: paces.collect(), links, exits };
     let (interval, slowest) = bottleneck(&regions, &stages);
+    let schedule = Schedule { interface, protocol, regions: &regions, stages: &stages, channels: &channels };
     Ok(Pipeline {
-        netlist: hardware::build(interface, target, protocol, &regions, &stages, &channels, &timetable),
+        netlist: hardware::build(schedule, target, &timetable, shell.as_ref()),
+        shell,
         interface: interface.clone(),
         protocol,
         timetable,
@@ -95,7 +112,7 @@ pub fn pipeline(design: &Design, target: &Target, protocol: Protocol) -> Result<
     })
 }
 
-/// The cycles for each element of the longest stream, and the region that sets them.
+/// The cycles for each beat of the longest stream, and the region that sets them.
 fn bottleneck(regions: &[Region], stages: &[Stages]) -> (u32, usize) {
     let is_endless = regions.iter().any(|region| region.length.is_endless());
     let elements = |index: usize| {

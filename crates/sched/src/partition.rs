@@ -60,15 +60,15 @@ pub fn partition(design: &Design, protocol: Protocol) -> Result<(Vec<Region>, Ve
             keys.insert((0, graph.operand_length(value, 0)));
         }
     }
-    keys.extend(lead_read.map(|read| (0, interface.reads[read].length)));
-    keys.extend(interface.reads.iter().filter(|read| is_pinned(read.length)).map(|read| (0, read.length)));
-    for stream in interface.reads.iter().chain(&interface.writes) {
-        if keys.iter().all(|key| key.1 != stream.length) {
-            keys.insert((0, stream.length));
+    keys.extend(lead_read.map(|read| (0, interface.reads[read].beats())));
+    keys.extend(interface.reads.iter().filter(|read| is_pinned(read.length)).map(|read| (0, read.beats())));
+    for stream in interface.streams() {
+        if keys.iter().all(|key| key.1 != stream.beats()) {
+            keys.insert((0, stream.beats()));
         }
     }
     let mut keys: Vec<Key> = keys.into_iter().collect();
-    keys.sort_by_key(|&key| Some(key) != lead_read.map(|read| (0, interface.reads[read].length)));
+    keys.sort_by_key(|&key| Some(key) != lead_read.map(|read| (0, interface.reads[read].beats())));
 
     let region = |(index, &(epoch, length)): (usize, &Key)| Region {
         length,
@@ -100,7 +100,7 @@ fn is_homeless(graph: &Graph, value: Value) -> bool {
 
 /// Whether the first operand of `op` comes from an earlier region.
 fn changes_rate(op: Op) -> bool {
-    matches!(op, Op::Split { .. } | Op::Repeat(_) | Op::Lookup { .. })
+    matches!(op, Op::Split { .. } | Op::Repeat(_) | Op::Lookup { .. } | Op::Resize { .. })
 }
 
 fn read_values(design: &Design, order: &Components) -> Vec<Option<Value>> {
@@ -188,6 +188,10 @@ impl Partition<'_> {
                 }
                 Op::Repeat(hold) => self.transfer(value, region, Pattern::Queue { keep: 1, hold }, 0),
                 Op::Lookup { .. } => self.transfer(value, region, Pattern::Table, 0),
+                Op::Resize { from } => {
+                    let items = graph.length(value).count().map_or(from, |count| count.min(from));
+                    self.transfer(value, region, Pattern::Prefix(items), 0)
+                }
                 _ => self.copy(value, region),
             };
             self.homes[value] = Some((region as u32, step));
@@ -217,7 +221,9 @@ impl Partition<'_> {
             Op::Index { stride, last } => Step::Counter { stride, last, skew: 0 },
             Op::Within { from, to } => Step::Window { from, to, skew: 0 },
             Op::Table(id) => Step::Rom(steps.intern_table(graph.table(id).clone())),
-            Op::Split { .. } | Op::Repeat(_) | Op::Lookup { .. } => unreachable!("it is a transfer"),
+            Op::Split { .. } | Op::Repeat(_) | Op::Lookup { .. } | Op::Resize { .. } => {
+                unreachable!("it is a transfer")
+            }
             Op::Reduce { .. } | Op::Tile(_) | Op::Merge => unreachable!("expansion removes it"),
         };
         self.push(region, step, graph.ty(value), &operands, graph.origin(value))
@@ -308,9 +314,9 @@ impl Partition<'_> {
         for ((read, value), index) in design.interface.reads.iter().zip(read_values).zip(0..) {
             if value.is_none() {
                 self.push(
-                    first_with(&self.regions, read.length),
+                    first_with(&self.regions, read.beats()),
                     Step::Input { read: index, skew: 0 },
-                    read.ty,
+                    read.beat_type(),
                     &[],
                     read.origin,
                 );
@@ -318,9 +324,15 @@ impl Partition<'_> {
         }
         for ((write, &result), index) in design.interface.writes.iter().zip(&design.results).zip(0..) {
             let region = self.homes[result]
-                .map_or_else(|| first_with(&self.regions, write.length), |home| home.0 as usize);
+                .map_or_else(|| first_with(&self.regions, write.beats()), |home| home.0 as usize);
             let step = self.step_in(result, region);
-            self.push(region, Step::Output { write: index, skew: 0 }, write.ty, &[step], write.origin);
+            self.push(
+                region,
+                Step::Output { write: index, skew: 0 },
+                write.beat_type(),
+                &[step],
+                write.origin,
+            );
         }
     }
 

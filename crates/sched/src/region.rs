@@ -92,6 +92,8 @@ pub struct Transfer {
 pub enum Pattern {
     /// The last of every `keep` elements is sent, and the receiver holds each for `hold` elements.
     Queue { keep: u32, hold: u32 },
+    /// So many elements from the start of each run. The receiver holds the last for any that it has left.
+    Prefix(u32),
     /// One item on the sender's first tick, which the receiver needs for its first and holds throughout.
     Token,
     /// The whole stream, which the receiver addresses.

@@ -2,10 +2,14 @@
 
 use tybec_cost::Estimate;
 use tybec_frontend::{Code, Diagnostic};
-use tybec_ir::{Design, Op, Origin};
+use tybec_ir::shell::Shell;
+use tybec_ir::{Arith, Design, Op, Origin};
 use tybec_sched::{MAX_BUFFER, Refusal};
 
-use crate::Options;
+use crate::{Options, Variant};
+
+/// A variant may have about so many primitives, which take several gigabytes to build.
+const MAX_PRIMITIVES: u64 = 1 << 24;
 
 pub fn unsupported(design: &Design) -> Option<Diagnostic<Origin>> {
     let graph = &design.graph;
@@ -17,6 +21,54 @@ pub fn unsupported(design: &Design) -> Option<Diagnostic<Origin>> {
     let remedy =
         "write it as a polynomial or a `table`; checking, `--emit tirl` and `--emit dot` take it as it is";
     Some(Diagnostic::new(Code::Unsupported, graph.origin(value), message, remedy))
+}
+
+pub fn too_many_copies(sweep: &Design, Variant { lanes, chain, .. }: Variant) -> Option<Diagnostic<Origin>> {
+    let (graph, copies) = (&sweep.graph, u64::from(lanes) * u64::from(chain));
+    let primitives = |value| match graph.op(value) {
+        Op::Arith(Arith::Div | Arith::Rem | Arith::Sqrt | Arith::Pow) => 12 * graph.bits(value),
+        Op::Arith(_) | Op::Reduce { .. } if graph.ty(value).is_float() => 4 * graph.bits(value),
+        _ => 4,
+    };
+    let is_within = |count: u32, most: u32| (1..=most).contains(&count);
+    let most = || (MAX_PRIMITIVES / graph.values().map(primitives).map(u64::from).sum::<u64>()).max(1);
+    let message = if !is_within(lanes, Variant::MAX_LANES) || !is_within(chain, Variant::MAX_CHAIN) {
+        format!(
+            "there may be 1 to {} lanes, and 1 to {} sweeps in a chain",
+            Variant::MAX_LANES,
+            Variant::MAX_CHAIN
+        )
+    } else if copies > 1 && copies > most() {
+        format!("the variant has {copies} copies of the kernel, and the limit for this one is {}", most())
+    } else {
+        return None;
+    };
+    Some(Diagnostic::new(
+        Code::Limit,
+        Origin::NONE,
+        message,
+        "lower `--lanes` or `--chain`; no device holds that many",
+    ))
+}
+
+pub fn too_wide(lanes: u32) -> Diagnostic<Origin> {
+    let message = format!("with {lanes} lanes, the design's changes of rate need too many buffers");
+    Diagnostic::new(Code::Limit, Origin::NONE, message, "give `--lanes` a smaller number, or a power of two")
+}
+
+pub fn unfit_shell(shell: &Shell, options: &Options) -> Option<Diagnostic<Origin>> {
+    let (code, message, remedy) = if options.protocol.no_stall || options.protocol.line.is_some() {
+        (Code::Option, "the on-chip unit has no stream ports", "leave out `--no-stall` and `--frame`")
+    } else if shell.address_bits > 32 {
+        (
+            Code::Limit,
+            "the on-chip unit would need over 4 GiB of addresses",
+            "shrink the design, or leave its data in DRAM",
+        )
+    } else {
+        return None;
+    };
+    Some(Diagnostic::new(code, Origin::NONE, message, remedy))
 }
 
 pub fn refusal(refusal: &Refusal, options: &Options) -> Diagnostic<Origin> {
@@ -53,6 +105,12 @@ pub fn refusal(refusal: &Refusal, options: &Options) -> Diagnostic<Origin> {
                 message,
                 "no device has that much memory; work in smaller blocks",
             )
+        }
+        Refusal::SplitLine(origin, lanes) => {
+            let line = options.protocol.line.unwrap_or(0);
+            let message =
+                format!("a line of {line} elements would end within a beat of this port's {lanes} lanes");
+            Diagnostic::new(Code::Protocol, origin, message, "give `--lanes` a number that divides `--frame`")
         }
         Refusal::NoFrame => {
             let message = format!(

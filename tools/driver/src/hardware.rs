@@ -1,14 +1,16 @@
 //! From a design to its pipeline.
 
 use tybec_cost::Estimate;
-use tybec_ir::Design;
+use tybec_frontend::Diagnostic;
 use tybec_ir::netlist::Pipeline;
+use tybec_ir::shell::Shell;
 use tybec_ir::target::Target;
+use tybec_ir::{Design, Origin};
 use tybec_sched::Refusal;
 
 use crate::compiler::{Db, timed};
 use crate::queries::pass;
-use crate::{Options, Pass};
+use crate::{Options, Pass, explain, repetition};
 
 /// How far above the clock its estimate should be, as place and route varies.
 const CLOCK_MARGIN: f64 = 1.05;
@@ -26,11 +28,34 @@ pub struct Built {
     pub estimate: Option<Estimate>,
 }
 
+pub fn build(db: &dyn Db, design: &Design, options: &Options) -> Result<Built, Diagnostic<Origin>> {
+    let (lanes, iteration) = (options.variant.lanes, repetition::resolve(&design.interface, options)?);
+    let mut ports = tybec_opt::lanes::ports(&design.interface, lanes);
+    let shell = options.has_shell().then(|| {
+        tybec_sched::narrow_ports(&mut ports, &iteration.feeds);
+        Shell::new(&ports, iteration)
+    });
+    if let Some(error) = shell.as_ref().and_then(|shell| explain::unfit_shell(shell, options)) {
+        return Err(error);
+    }
+    let widened = || pass(db, "lanes", || tybec_opt::lanes::in_hardware(design, lanes, ports));
+    let wide =
+        (lanes > 1).then(widened).map(|wide| wide.ok_or_else(|| explain::too_wide(lanes))).transpose()?;
+    meet_clock(db, wide.as_ref().unwrap_or(design), options, shell)
+        .map_err(|refusal| explain::refusal(&refusal, options))
+}
+
 /// The scheduler knows only each operation's own delay. If the mapped circuit turns out too slow, or so deep
 /// that synthesis would spend many LUTs on speed, it is scheduled again for a faster clock, and the best is kept.
-pub fn build(db: &dyn Db, design: &Design, options: &Options) -> Result<Built, Refusal> {
-    let (mut clock_mhz, wanted) = (options.clock_mhz, options.clock_mhz * CLOCK_MARGIN);
-    let pipeline = schedule(db, design, options, clock_mhz)?;
+fn meet_clock(
+    db: &dyn Db,
+    design: &Design,
+    options: &Options,
+    shell: Option<Shell>,
+) -> Result<Built, Refusal> {
+    let asked = options.variant.clock_mhz;
+    let (mut clock_mhz, wanted) = (asked, asked * CLOCK_MARGIN);
+    let pipeline = schedule(db, design, options, &shell, clock_mhz)?;
     if !tybec_cost::times_mapping(&pipeline, &options.device) {
         return Ok(Built { pipeline, estimate: None });
     }
@@ -45,8 +70,8 @@ pub fn build(db: &dyn Db, design: &Design, options: &Options) -> Result<Built, R
             break;
         }
         clock_mhz *= (wanted / fmax_mhz).clamp(CLOCK_MARGIN, 2.0);
-        let next = schedule(db, design, options, clock_mhz).ok().map(priced);
-        best = next.filter(|next| is_better(next, &best, options.clock_mhz)).unwrap_or(best);
+        let next = schedule(db, design, options, &shell, clock_mhz).ok().map(priced);
+        best = next.filter(|next| is_better(next, &best, asked)).unwrap_or(best);
     }
     Ok(Built { pipeline: best.0, estimate: Some(best.1) })
 }
@@ -68,11 +93,17 @@ fn is_better(next: &(Pipeline, Estimate), best: &(Pipeline, Estimate), clock_mhz
     }
 }
 
-fn schedule(db: &dyn Db, design: &Design, options: &Options, clock_mhz: f64) -> Result<Pipeline, Refusal> {
-    let target = options.device.target(clock_mhz);
+fn schedule(
+    db: &dyn Db,
+    design: &Design,
+    options: &Options,
+    shell: &Option<Shell>,
+    clock_mhz: f64,
+) -> Result<Pipeline, Refusal> {
+    let target = options.target(clock_mhz);
     let schedule = |design: &Design| {
         let expanded = expand(db, design, options, &target);
-        timed(db, "schedule", || tybec_sched::pipeline(&expanded, &target, options.protocol))
+        timed(db, "schedule", || tybec_sched::pipeline(&expanded, &target, options.protocol, shell.clone()))
     };
     let outcome = schedule(design);
     let is_slow = matches!(outcome, Ok(Pipeline { interval: 2.., .. }) | Err(Refusal::TooSlow { .. }));

@@ -19,10 +19,13 @@
 mod compiler;
 mod explain;
 mod hardware;
+mod options;
 mod queries;
+mod repetition;
 
 pub use compiler::{Compiler, Timing};
-pub use queries::{Build, Diagnostics, Options, Pass};
+pub use options::{Multipliers, Options, Pass, Repetition, Stop, Variant};
+pub use queries::{Build, Diagnostics};
 pub use tybec_cost as cost;
 pub use tybec_frontend as frontend;
 pub use tybec_ir as ir;

@@ -1,35 +1,18 @@
 //! The order of the passes.
 
-use tybec_cost::{Board, Device, Estimate};
+use std::borrow::Cow;
+
+use tybec_cost::Estimate;
 use tybec_frontend::{Diagnostic, Locator, Place, Program, elaborate};
-use tybec_ir::netlist::{Pipeline, Protocol};
-use tybec_ir::{Design, Origin};
+use tybec_ir::netlist::Pipeline;
+use tybec_ir::{Design, Iteration, Origin};
 use tybec_opt::FastMath;
 
 use crate::compiler::{Db, timed};
 use crate::hardware::{self, Built, cost, expand};
-use crate::{Compiler, explain};
+use crate::{Compiler, Options, Pass, Variant, explain, repetition};
 
 pub type Diagnostics = Vec<Diagnostic<Place>>;
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Options {
-    /// The optional passes to leave out. None of them changes a result.
-    pub skipped: Vec<Pass>,
-    pub fast_math: FastMath,
-    pub device: Device,
-    pub board: Option<Board>,
-    pub clock_mhz: f64,
-    pub protocol: Protocol,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Pass {
-    Simplify,
-    Balance,
-    Hoist,
-    Trim,
-}
 
 /// One way to build a program. Builds of the same program share what they have in common.
 #[salsa::input(debug, constructor = create)]
@@ -37,33 +20,6 @@ pub struct Build {
     #[returns(copy)]
     pub program: Program,
     pub options: Options,
-}
-
-impl Pass {
-    pub const ALL: [Pass; 4] = [Pass::Simplify, Pass::Balance, Pass::Hoist, Pass::Trim];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Pass::Simplify => "simplify",
-            Pass::Balance => "balance",
-            Pass::Hoist => "hoist",
-            Pass::Trim => "trim",
-        }
-    }
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        let device = Device::built_in(Device::DEFAULT).expect("the default device is built in");
-        Options {
-            skipped: Vec::new(),
-            fast_math: FastMath::default(),
-            clock_mhz: device.default_clock_mhz,
-            device,
-            board: None,
-            protocol: Protocol::default(),
-        }
-    }
 }
 
 impl Build {
@@ -94,41 +50,67 @@ impl Build {
         Ok(reference(compiler, self.program(compiler), self.options(compiler).fast_math).unwrap_or(source))
     }
 
-    /// The design after the passes that need no device.
-    pub fn design(self, compiler: &Compiler) -> Result<&Design, Diagnostics> {
-        let source = self.source_design(compiler)?;
-        Ok(design(compiler, self).unwrap_or(source))
+    pub fn iteration(self, compiler: &Compiler) -> Result<Iteration, Diagnostics> {
+        repetition::resolve(&self.source_design(compiler)?.interface, self.options(compiler))
+            .map_err(|error| self.placed(compiler, &error))
     }
 
-    /// [`Build::design`] before any fusing, for which the language has no words.
-    pub fn printable(self, compiler: &Compiler) -> Result<&Design, Diagnostics> {
+    /// One pass over memory, after the optimisations that need no device.
+    pub fn design(self, compiler: &Compiler) -> Result<&Design, Diagnostics> {
+        self.iteration(compiler)?;
+        let sweep = sweep(compiler, self).expect("there is a source design");
+        match explain::too_many_copies(sweep, self.options(compiler).variant) {
+            Some(error) => Err(self.placed(compiler, &error)),
+            None => Ok(chained(compiler, self).as_ref().unwrap_or(sweep)),
+        }
+    }
+
+    /// [`Build::design`] with its lanes laid out. It splits its inputs and merges its outputs.
+    pub fn in_lanes(self, compiler: &Compiler) -> Result<Cow<'_, Design>, Diagnostics> {
+        let (design, lanes) = (self.design(compiler)?, self.options(compiler).variant.lanes);
+        if lanes == 1 {
+            return Ok(Cow::Borrowed(design));
+        }
+        let wide = pass(compiler, "lanes", || tybec_opt::lanes::in_source(design, lanes));
+        wide.map(Cow::Owned).ok_or_else(|| self.placed(compiler, &explain::too_wide(lanes)))
+    }
+
+    /// [`Build::in_lanes`] before any fusing, for which the language has no words.
+    pub fn printable(self, compiler: &Compiler) -> Result<Cow<'_, Design>, Diagnostics> {
         let options = self.options(compiler);
         let fast_math = FastMath { fuse: false, ..options.fast_math };
         Build::new(compiler, self.program(compiler), Options { fast_math, ..options.clone() })
-            .design(compiler)
+            .in_lanes(compiler)
+    }
+
+    /// The same program and options, in another shape.
+    pub fn with(self, compiler: &Compiler, variant: Variant) -> Build {
+        Build::new(compiler, self.program(compiler), self.options(compiler).with(variant))
+    }
+
+    fn placed(self, compiler: &Compiler, error: &Diagnostic<Origin>) -> Diagnostics {
+        vec![self.locator(compiler).diagnostic(error)]
     }
 
     /// [`Build::design`], if the engines and back ends can take it.
     pub fn runnable(self, compiler: &Compiler) -> Result<&Design, Diagnostics> {
         match explain::unsupported(self.source_design(compiler)?) {
-            Some(error) => Err(vec![self.locator(compiler).diagnostic(&error)]),
+            Some(error) => Err(self.placed(compiler, &error)),
             None => self.design(compiler),
         }
     }
 
-    /// The design in hardware's own primitives, as the scheduler gets it.
+    /// [`Build::in_lanes`] in hardware's own primitives.
     pub fn expanded(self, compiler: &Compiler) -> Result<Design, Diagnostics> {
         let options = self.options(compiler);
-        Ok(expand(compiler, self.runnable(compiler)?, options, &options.device.target(options.clock_mhz)))
+        self.runnable(compiler)?;
+        Ok(expand(compiler, &*self.in_lanes(compiler)?, options, &options.target(options.variant.clock_mhz)))
     }
 
     pub fn pipeline(self, compiler: &Compiler) -> Result<&Pipeline, Diagnostics> {
         self.runnable(compiler)?;
         let outcome = built(compiler, self).as_ref().expect("the design exists");
-        outcome
-            .as_ref()
-            .map(|built| &built.pipeline)
-            .map_err(|error| vec![self.locator(compiler).diagnostic(error)])
+        outcome.as_ref().map(|built| &built.pipeline).map_err(|error| self.placed(compiler, error))
     }
 
     pub fn estimate(self, compiler: &Compiler) -> Result<&Estimate, Diagnostics> {
@@ -138,22 +120,21 @@ impl Build {
 
     /// If the estimate falls short of the clock: what is in the way, and a clock that is met.
     pub fn missed_clock(self, compiler: &Compiler) -> Option<Diagnostic<Place>> {
-        let (options, missed) = (self.options(compiler), self.estimate(compiler).ok()?);
-        let (mut clock_mhz, mut reached) = (options.clock_mhz, missed.fmax_mhz);
+        let (asked, missed) = (self.options(compiler).variant, self.estimate(compiler).ok()?);
+        let (mut clock_mhz, mut reached) = (asked.clock_mhz, missed.fmax_mhz);
         // A slower clock packs more into each stage, so the figure has to be tried.
         while reached < clock_mhz {
             clock_mhz = if reached >= 1.0 { reached.floor() } else { reached };
-            let slower =
-                Build::new(compiler, self.program(compiler), Options { clock_mhz, ..options.clone() });
+            let slower = self.with(compiler, Variant { clock_mhz, ..asked });
             reached = slower.estimate(compiler).map_or(clock_mhz, |estimate| estimate.fmax_mhz);
         }
         let is_comb = self.design(compiler).ok()?.combinational_call(missed.slowest).is_some();
-        let warning = || explain::missed_clock(missed, options.clock_mhz, clock_mhz, is_comb);
-        (clock_mhz < options.clock_mhz).then(|| self.locator(compiler).diagnostic(&warning()))
+        let warning = || explain::missed_clock(missed, asked.clock_mhz, clock_mhz, is_comb);
+        (clock_mhz < asked.clock_mhz).then(|| self.locator(compiler).diagnostic(&warning()))
     }
 }
 
-fn design(db: &dyn Db, build: Build) -> Option<&Design> {
+fn sweep(db: &dyn Db, build: Build) -> Option<&Design> {
     let runs = |pass| !build.options(db).skipped.contains(&pass);
     let (program, fast_math) = (build.program(db), build.options(db).fast_math);
     let optimized = optimized(db, program, fast_math, runs(Pass::Simplify), runs(Pass::Balance));
@@ -187,13 +168,17 @@ fn optimized(
     balance.then(balanced).or(simplified)
 }
 
+/// `None` if a pass is one sweep.
+#[salsa::tracked]
+fn chained(db: &dyn Db, build: Build) -> Option<Design> {
+    let sweep = sweep(db, build)?;
+    let Iteration { feeds, chain, .. } = repetition::resolve(&sweep.interface, build.options(db)).ok()?;
+    (chain > 1).then(|| pass(db, "chain", || tybec_opt::chain(sweep, &feeds, chain)))
+}
+
 #[salsa::tracked]
 fn built(db: &dyn Db, build: Build) -> Option<Result<Built, Diagnostic<Origin>>> {
-    let options = build.options(db);
-    Some(
-        hardware::build(db, design(db, build)?, options)
-            .map_err(|refusal| explain::refusal(&refusal, options)),
-    )
+    Some(hardware::build(db, chained(db, build).as_ref().or(sweep(db, build))?, build.options(db)))
 }
 
 #[salsa::tracked]

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use serde_json::{Value as Json, json};
-use tybec_driver::cost::{Area, Estimate, EwgtTerms, Limit, Traffic};
+use tybec_driver::cost::{Area, Estimate, EwgtTerms, Home, Limit, Throughput, Traffic};
 use tybec_driver::frontend::{Locator, Resources, elaborate};
 use tybec_driver::ir::netlist::Pipeline;
 use tybec_driver::ir::{Design, Origin, Sources};
-use tybec_driver::{Build, Compiler, Diagnostics, Options};
+use tybec_driver::{Build, Compiler, Diagnostics, Options, Variant};
 
 use crate::figures::{counted, grouped, rounded, table};
 
@@ -51,7 +51,7 @@ impl<'db> CostReport<'db> {
             estimate: build.estimate(compiler)?,
             pipeline: build.pipeline(compiler)?,
             design,
-            traffic: options.board.as_ref().map(|board| board.traffic(&design.interface)),
+            traffic: options.deployment.traffic(&design.interface),
             locator: build.locator(compiler),
             stated: elaborate(compiler, build.program(compiler)).resources,
         })
@@ -79,33 +79,60 @@ impl<'db> CostReport<'db> {
     fn figures(&self, area: Area, fmax_mhz: Option<f64>) -> Json {
         let (estimate, device, (ops, critical_path)) =
             (self.estimate, &self.options.device, self.design.operations_and_critical_path());
-        let terms = fmax_mhz.map(|mhz| EwgtTerms { period: 1e-6 / mhz, ..estimate.terms });
+        let (terms, variant) = (fmax_mhz.map(|mhz| self.terms(mhz)), self.options.variant);
         let stated = self.stated.map(|stated| json!({ "luts": stated.luts, "ffs": stated.ffs, "bram_bits": stated.bram_bits, "dsps": stated.dsps }));
         json!({
             "top": self.top,
             "device": device.name,
-            "board": self.options.board.as_ref().map(|board| &board.name),
-            "lanes": estimate.terms.lanes,
+            "board": self.options.deployment.board.as_ref().map(|board| &board.name),
+            "data": self.options.deployment.home().map(Home::name),
+            "lanes": variant.lanes,
+            "chain": variant.chain,
+            "multipliers": variant.multipliers.name(),
             "luts": area.luts,
             "ffs": area.ffs,
             "dsps": area.dsps,
             "brams": area.brams,
             "fits": area.fits(device.capacity),
             "mapped": estimate.is_mapped,
-            "clock_mhz": self.options.clock_mhz,
+            "clock_mhz": self.options.variant.clock_mhz,
             "fmax_mhz": fmax_mhz,
             "clock_checked": device.clock_checked,
             "latency": estimate.latency,
             "ii": self.pipeline.interval,
             "cycles": estimate.cycles,
-            "ewgt": fmax_mhz.map(|mhz| estimate.ewgt_at(mhz, self.traffic).0),
+            "ewgt": fmax_mhz.map(|mhz| self.throughput(mhz).ewgt),
             "ewgt_paper": terms.map(|terms| terms.ewgt()),
             "ewgt_terms": terms,
-            "limit": estimate.ewgt_at(fmax_mhz.unwrap_or(estimate.fmax_mhz), self.traffic).1.name(),
+            "limit": self.throughput(fmax_mhz.unwrap_or(estimate.fmax_mhz)).limit.name(),
             "ops": ops,
             "critical_path": critical_path,
             "stated_resources": stated,
         })
+    }
+
+    fn throughput(&self, clock_mhz: f64) -> Throughput {
+        self.options.deployment.throughput(
+            &self.design.interface,
+            self.options.variant.chain,
+            self.estimate.cycles,
+            clock_mhz,
+        )
+    }
+
+    fn terms(&self, clock_mhz: f64) -> EwgtTerms {
+        let (Options { variant, deployment, .. }, interval) = (self.options, self.pipeline.interval);
+        EwgtTerms {
+            lanes: variant.lanes,
+            vector_width: variant.chain,
+            configurations: deployment.configurations,
+            reconfiguration_time: deployment.reconfiguration_time,
+            instructions: 1,
+            ticks_per_instruction: interval,
+            period: 1e-6 / clock_mhz,
+            pipeline_depth: self.estimate.latency.div_ceil(interval.into()),
+            work_items: self.design.interface.work_items(),
+        }
     }
 
     pub fn text(&self) -> String {
@@ -145,7 +172,7 @@ impl<'db> CostReport<'db> {
             "{} on {}, built for {} MHz\n\n{}",
             self.top,
             self.options.device.name,
-            self.options.clock_mhz,
+            self.options.variant.clock_mhz,
             table("<>>>", &rows)
         )
     }
@@ -186,24 +213,48 @@ impl<'db> CostReport<'db> {
             if self.options.device.clock_checked { "" } else { "; never checked by place and route" };
         let clock = format!(
             "built for {} MHz; the slowest path is through {}{unchecked}",
-            self.options.clock_mhz,
+            self.options.variant.clock_mhz,
             self.position(estimate.slowest)
         );
+        let Variant { lanes, chain, .. } = self.options.variant;
+        let is_iterated = chain > 1 || self.options.repetition.sweeps.is_some();
+        let (unit, pass) = if is_iterated { ("sweep", "pass") } else { ("run", "run") };
         let run = if interface.is_endless() {
             format!("for the first {}", counted(interface.nominal_horizon(), "element"))
+        } else if chain > 1 {
+            format!("for a pass of {chain} sweeps")
         } else {
-            "for a run".into()
+            format!("for a {unit}")
         };
-        let (ewgt, limit) = estimate.ewgt_at(estimate.fmax_mhz, self.traffic);
+        let Throughput { ewgt, limit, .. } = self.throughput(estimate.fmax_mhz);
         let cause = match interval {
             _ if let Some(Traffic { bytes, gb_s, .. }) = self.traffic.filter(|_| limit != Limit::Compute) => {
-                format!("a run moves {}, at {gb_s} GB/s", counted(bytes, "byte"))
+                format!("a {pass} moves {}, at {gb_s} GB/s", counted(bytes, "byte"))
             }
-            1 => format!("{}, one in each cycle", counted(estimate.terms.work_items, "element")),
+            1 => {
+                let widest = self
+                    .pipeline
+                    .interface
+                    .streams()
+                    .map(|stream| stream.lanes)
+                    .max()
+                    .filter(|&lanes| lanes > 1);
+                let each = widest.map_or("one".into(), |lanes| lanes.to_string());
+                format!("{}, {each} in each cycle", counted(interface.work_items(), "element"))
+            }
             _ => {
                 let lines: Vec<String> =
                     self.loop_origins().into_iter().map(|origin| self.position(origin)).collect();
-                format!("ii is {interval} cycles an element, for the recurrence through {}", lines.join(", "))
+                match lanes {
+                    1 => format!(
+                        "ii is {interval} cycles an element, for the recurrence through {}",
+                        lines.join(", ")
+                    ),
+                    _ => format!(
+                        "ii is {interval} cycles for {lanes} elements: the recurrence through {} cannot widen",
+                        lines.join(", ")
+                    ),
+                }
             }
         };
         let rows = [
@@ -213,7 +264,7 @@ impl<'db> CostReport<'db> {
                 grouped(estimate.cycles),
                 format!("{run}; the first output comes after {}", grouped(estimate.latency)),
             ],
-            ["EWGT".into(), rounded(ewgt), "runs a second at that clock".into()],
+            ["EWGT".into(), rounded(ewgt), format!("{unit}s a second at that clock")],
             ["limit".into(), limit.name().into(), cause],
         ];
         table("<><", &rows.map(Vec::from))

@@ -11,5 +11,5 @@ pub use accuracy::{Errors, accuracy};
 pub use cost::{Actual, CostReport};
 pub use devices::devices;
 pub use diagnostics::{diagnostic_json, write_diagnostic};
-pub use figures::grouped;
+pub use figures::{counted, grouped};
 pub use summary::summary;

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use tybec_driver::Pass;
-use tybec_driver::cost::Device;
+use tybec_driver::cost::{Device, Home};
+use tybec_driver::ir::Cond;
+use tybec_driver::{Multipliers, Pass, Stop, Variant};
 
 const EXAMPLES: &str = "Examples:
   tybec sor.tirl                  check it, and print a summary
@@ -110,7 +111,7 @@ pub struct Shared {
     #[arg(short = 'O', global = true, value_name = "LEVEL", default_value_t = 1, value_parser = clap::value_parser!(u8).range(0..=3))]
     pub optimize: u8,
     /// Turn passes off
-    #[arg(long, global = true, value_name = "PASS", value_delimiter = ',', value_parser = pass_parser())]
+    #[arg(long, global = true, value_name = "PASS", value_delimiter = ',', value_parser = one_of(Pass::ALL, Pass::name))]
     pub skip: Vec<Pass>,
     /// Let floats be added and multiplied in any order, and divided by way of a reciprocal
     #[arg(long, global = true)]
@@ -130,9 +131,6 @@ pub struct Shared {
     /// One of the boards of `tybec devices`, or a board file
     #[arg(long, global = true, value_name = "NAME|FILE")]
     pub board: Option<String>,
-    /// The clock to pipeline for [default: 100, or less on a slow device]
-    #[arg(long, global = true, value_name = "MHZ", value_parser = clock)]
-    pub clock: Option<f64>,
     /// Leave out tready, for a system that never stalls
     #[arg(long, global = true)]
     pub no_stall: bool,
@@ -148,6 +146,68 @@ pub struct Shared {
     /// How to print errors and warnings
     #[arg(long, global = true, value_name = "FORMAT", default_value = "human")]
     pub message_format: MessageFormat,
+    #[command(flatten)]
+    pub shape: Shape,
+    #[command(flatten)]
+    pub repeats: Repeats,
+    #[command(flatten)]
+    pub system: System,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Variant (none of these changes a result)")]
+pub struct Shape {
+    /// The elements that the longest streams take in each cycle [default: 1]
+    #[arg(long, global = true, value_name = "N", value_parser = up_to(Variant::MAX_LANES))]
+    pub lanes: Option<u32>,
+    /// The sweeps that one pass over memory does [default: 1]
+    #[arg(long, global = true, value_name = "C", value_parser = up_to(Variant::MAX_CHAIN))]
+    pub chain: Option<u32>,
+    /// The clock to pipeline for [default: 100, or less on a slow device]
+    #[arg(long, global = true, value_name = "MHZ", value_parser = clock)]
+    pub clock: Option<f64>,
+    /// What products are built from [default: dsp]
+    #[arg(long, global = true, value_name = "KIND", value_parser = one_of(Multipliers::ALL, Multipliers::name))]
+    pub multipliers: Option<Multipliers>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Iteration")]
+pub struct Repeats {
+    /// Run the design so many times, each on the last one's results [default: one pass]
+    #[arg(long, global = true, value_name = "K", value_parser = up_to(1 << 30))]
+    pub iterations: Option<u32>,
+    /// An output that is an input of the next sweep [default: the only pairs that fit]
+    #[arg(long, global = true, value_name = "OUTPUT=INPUT", value_delimiter = ',', value_parser = feed)]
+    pub feed: Vec<(String, String)>,
+    /// Stop early, as in 'error<1e-6'; there are also <=, > and >=
+    #[arg(long, global = true, value_name = "TEST", requires = "iterations", value_parser = stop)]
+    pub until: Option<Stop>,
+    /// The sweeps between tests of --until [default: 1]
+    #[arg(long, global = true, value_name = "SWEEPS", requires = "until", value_parser = up_to(1 << 30))]
+    pub check_every: Option<u32>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "System")]
+pub struct System {
+    /// Where the data lives between passes [default: the board's DRAM, or else its host]
+    #[arg(long, global = true, value_name = "PLACE", value_parser = one_of(Home::ALL, Home::name))]
+    pub data: Option<Home>,
+    /// Wrap the core in on-chip memories, with an AXI4-Lite port and a C header for the host
+    #[arg(long, global = true, value_name = "KIND")]
+    pub shell: Option<ShellKind>,
+    /// The configurations of the device that a pass needs: NR in the EWGT formula
+    #[arg(long, global = true, value_name = "NR", default_value_t = 1, value_parser = up_to(1 << 20))]
+    pub configurations: u32,
+    /// The time to load each: TR in the EWGT formula
+    #[arg(long, global = true, value_name = "SECONDS", default_value_t = 0.0, value_parser = seconds)]
+    pub reconfiguration_time: f64,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ShellKind {
+    Onchip,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -183,10 +243,38 @@ pub enum MessageFormat {
     Json,
 }
 
-fn pass_parser() -> impl TypedValueParser<Value = Pass> {
-    let names = PossibleValuesParser::new(Pass::ALL.map(Pass::name));
-    names
-        .try_map(|name| Pass::ALL.into_iter().find(|pass| pass.name() == name).ok_or("there is no such pass"))
+fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+    all: [T; N],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    let find =
+        move |text: String| all.into_iter().find(|&each| name(each) == text).ok_or("there is no such value");
+    PossibleValuesParser::new(all.map(name)).try_map(find)
+}
+
+fn up_to(most: u32) -> impl TypedValueParser<Value = u32> {
+    clap::value_parser!(u32).range(1..=i64::from(most))
+}
+
+fn feed(text: &str) -> Result<(String, String), &'static str> {
+    let (output, input) = text.split_once('=').ok_or("write OUTPUT=INPUT")?;
+    Ok((output.into(), input.into()))
+}
+
+fn stop(text: &str) -> Result<Stop, &'static str> {
+    let (output, rest) = text
+        .split_once(['<', '>'])
+        .ok_or("write 'OUTPUT<VALUE', in quotes so that the shell keeps the sign")?;
+    let (cond, bound) = rest.strip_prefix('=').map_or((Cond::Lt, rest), |bound| (Cond::Le, bound));
+    let above = text[output.len()..].starts_with('>');
+    Ok(Stop { output: output.into(), cond, above, bound: bound.trim().into(), every: 1 })
+}
+
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|seconds| (0.0..=1e6).contains(seconds))
+        .ok_or("give a number of seconds from 0 to 1e6")
 }
 
 fn clock(text: &str) -> Result<f64, &'static str> {

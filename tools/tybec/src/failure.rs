@@ -75,6 +75,13 @@ impl Terminal {
         drop(out.flush());
     }
 
+    /// Tells a person something that is neither a result nor a fault.
+    pub fn note(&self, text: &str) {
+        if self.format == MessageFormat::Human {
+            drop(writeln!(io::stderr(), "{text}"));
+        }
+    }
+
     pub fn timings(&self) {
         for Timing { stage, took } in self.compiler.take_timings() {
             drop(writeln!(io::stderr(), "{:>10.2} ms  {stage}", took.as_secs_f64() * 1e3));

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use tybec_driver::cost::{Board, Deployment, Home};
 use tybec_driver::frontend::{Code, Diagnostic};
-use tybec_driver::ir::names;
 use tybec_driver::ir::netlist::{Pipeline, Protocol};
-use tybec_driver::{Build, Compiler, Options, Pass, opt};
+use tybec_driver::ir::{Iteration, names};
+use tybec_driver::{Build, Compiler, Multipliers, Options, Pass, Repetition, Stop, Variant, opt};
 
-use crate::arguments::{Arguments, Shared, Source};
+use crate::arguments::{Arguments, Shared, Source, System};
 use crate::failure::{Failure, Result, Terminal};
 use crate::files::{self, Folder};
 use crate::platform::Platform;
@@ -42,7 +43,7 @@ impl<'t> Project<'t> {
             if is_stdin { "kernel".into() } else { path.file_stem().unwrap_or_default().to_string_lossy() };
         let platform = Platform::open(compiler, shared)?;
         let (build, top) = (
-            Build::new(compiler, program, options_on(&platform, shared)),
+            Build::new(compiler, program, options_on(&platform, shared)?),
             top(shared.top.as_deref(), &stem)?,
         );
         let diagnostics = compiler.timed("parse and check", || build.diagnostics(compiler));
@@ -56,6 +57,16 @@ impl<'t> Project<'t> {
 
     pub fn pipeline(&self) -> Result<&'t Pipeline> {
         Ok(self.build.pipeline(self.compiler)?)
+    }
+
+    pub fn iteration(&self) -> Result<Iteration> {
+        Ok(self.build.iteration(self.compiler)?)
+    }
+
+    /// What the Verilog does when it is started: every pass in a shell, and otherwise one.
+    pub fn hardware_iteration(&self) -> Result<Iteration> {
+        let iteration = self.iteration()?;
+        Ok(if self.build.options(self.compiler).has_shell() { iteration } else { iteration.one_pass() })
     }
 
     pub fn warn_of_missed_clock(&self) {
@@ -92,21 +103,57 @@ impl<'t> Project<'t> {
 }
 
 pub fn options(compiler: &Compiler, shared: &Shared) -> Result<Options> {
-    Ok(options_on(&Platform::open(compiler, shared)?, shared))
+    options_on(&Platform::open(compiler, shared)?, shared)
 }
 
-fn options_on(Platform { device, board, .. }: &Platform, shared: &Shared) -> Options {
-    Options {
+fn options_on(Platform { device, board, .. }: &Platform, shared: &Shared) -> Result<Options> {
+    let (shape, repeats) = (&shared.shape, &shared.repeats);
+    let stop = |stop: Stop| Stop { every: repeats.check_every.unwrap_or(1), ..stop };
+    Ok(Options {
         skipped: if shared.optimize == 0 { Pass::ALL.to_vec() } else { shared.skip.clone() },
         fast_math: opt::FastMath {
             reassociate: shared.reassociate || shared.fast_math,
             fuse: shared.fuse || shared.fast_math,
         },
-        clock_mhz: shared.clock.unwrap_or(device.default_clock_mhz),
+        variant: Variant {
+            lanes: shape.lanes.unwrap_or(1),
+            chain: shape.chain.unwrap_or(1),
+            clock_mhz: shape.clock.unwrap_or(device.default_clock_mhz),
+            multipliers: shape.multipliers.unwrap_or(Multipliers::Dsp),
+        },
+        repetition: Repetition {
+            sweeps: repeats.iterations,
+            feeds: repeats.feed.clone(),
+            until: repeats.until.clone().map(stop),
+        },
         device: device.clone(),
-        board: board.clone(),
+        deployment: deployment(board, &shared.system)?,
         protocol: Protocol { no_stall: shared.no_stall, reset_low: shared.reset_low, line: shared.frame },
-    }
+    })
+}
+
+fn deployment(board: &Option<Board>, system: &System) -> Result<Deployment> {
+    let (message, remedy) = match (system.data, board) {
+        (Some(Home::Host | Home::Dram), _) if system.shell.is_some() => {
+            ("`--shell onchip` keeps the data on the chip".into(), "leave out `--data` or `--shell`")
+        }
+        (Some(home @ (Home::Host | Home::Dram)), None) => (
+            format!("`--data {}` needs a board's bandwidths", home.name()),
+            "add `--board`; `tybec devices` lists them",
+        ),
+        (Some(Home::Dram), Some(Board { name, dram_gb_s: None, .. })) => {
+            (format!("the board `{name}` has no DRAM"), "use `--data host` or `--data onchip`")
+        }
+        _ => {
+            return Ok(Deployment {
+                board: board.clone(),
+                home: system.shell.map(|_| Home::Chip).or(system.data),
+                configurations: system.configurations,
+                reconfiguration_time: system.reconfiguration_time,
+            });
+        }
+    };
+    Err(Failure::new(Code::Option, message, remedy))
 }
 
 fn only_design() -> Result<PathBuf> {

@@ -175,6 +175,7 @@ impl Checker<'_> {
             start: start as u32,
             stride,
             length,
+            lanes: 1,
             origin: Origin(self.statement),
         })
     }
@@ -295,7 +296,7 @@ fn overlap(a: &Stream, b: &Stream) -> bool {
 fn overlap_matches_listing_the_addresses() {
     let stream = |start, stride, count| {
         let (name, length) = (String::new(), Length::finite(count));
-        Stream { name, ty: Type::BIT, array: 0, start, stride, length, origin: Origin::NONE }
+        Stream { name, ty: Type::BIT, array: 0, start, stride, length, lanes: 1, origin: Origin::NONE }
     };
     let shapes = (20..26).flat_map(|start| [-4, -1, 2, 3, 6].map(|stride| (start, stride)));
     let streams: Vec<Stream> =

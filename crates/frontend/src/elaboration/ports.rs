@@ -102,6 +102,7 @@ impl Lowering<'_> {
                 start: 0,
                 stride: 1,
                 length,
+                lanes: 1,
                 origin,
             });
             self.results.push(Some(value));

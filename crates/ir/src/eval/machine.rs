@@ -178,7 +178,8 @@ impl<W: Word> Machine<'_, W> {
                     operands.iter().map(|&operand| (block(operand), graph.ty(operand))).collect();
                 apply(arith, ty, &blocks, out);
             }
-            Op::Offset { by, .. } => {
+            op @ (Op::Offset { .. } | Op::Resize { .. }) => {
+                let by = if let Op::Offset { by, .. } = op { by } else { 0 };
                 let (source, count) = (whole(0), operand_elements());
                 fill(out, start.wrapping_add_signed(by as isize), |k| {
                     if k < count { source(k) } else { W::default() }

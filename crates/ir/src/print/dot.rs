@@ -61,6 +61,7 @@ fn describe(design: &Design, value: Value) -> String {
         Op::Lookup { .. } => "lookup".into(),
         Op::Split { lanes, lane } => format!("lane {lane} of {lanes}"),
         Op::Merge => "merge".into(),
+        Op::Resize { .. } => format!("resize to {}", graph.length(value)),
     }
 }
 

@@ -141,13 +141,24 @@ impl Printer<'_> {
                 lanes.extend(operands[1..].iter().map(|&lane| self.operand(lane)));
                 format!("merge <{} x {ty}> <{}> to {ty}", lanes.len(), lanes.join(", "))
             }
+            Op::Within { from: 0, to } => format!("icmp lt ui32 {}, {to}", self.positions(value)?),
             Op::Within { .. } => unreachable!("only expansion makes it"),
+            Op::Resize { .. } => {
+                format!("lookup {}, ui32 {}", self.stream(value, 0)?, self.positions(value)?)
+            }
         };
         write!(self.out, "  {ty} {name} = {right}")?;
         match self.sources.line(graph.origin(value)) {
             Some((_, line)) => writeln!(self.out, "  ; line {line}"),
             None => writeln!(self.out),
         }
+    }
+
+    /// Counts the elements of a finite `value`.
+    fn positions(&mut self, value: Value) -> io::Result<String> {
+        let length = self.design.graph.length(value);
+        let (guide, last) = (self.guide(length)?, length.elements(0) - 1);
+        self.temporary(Type::unsigned(32), &format!("autoindex {guide}, !tir.aindex.range !0 !{last}"))
     }
 
     /// Prints all lanes of a split when the first of them comes up.

@@ -53,6 +53,11 @@ fn arith(
 ) -> Value {
     let (a, source) = (operands[0], types[0]);
     match (arith, source.format(), ty.format()) {
+        (Arith::Concat, ..) => {
+            let fields: Vec<_> = operands.iter().zip(types).map(|(&part, ty)| (part, ty.bits())).collect();
+            let whole = exact.concat(&fields[..fields.len() - 1], operands[fields.len() - 1]);
+            exact.wrap(whole, Some(ty))
+        }
         (Arith::Select | Arith::Bitcast, ..) => integer(exact, arith, carrier(ty), operands),
         (Arith::Convert(conversion), None, None) => fixed::convert(exact, conversion, a, source.places(), ty),
         (Arith::Convert(_), None, Some(to)) => {
@@ -105,7 +110,8 @@ fn integer(exact: &mut Exact, arith: Arith, ty: Type, operands: &[Value]) -> Val
             exact.select(condition, b, operands[2], into)
         }
         Arith::Bitcast => exact.wrap(a, into),
-        Arith::Slice(_) | Arith::Concat | Arith::Pick => unreachable!("only expansion makes it"),
+        Arith::Slice(from) => exact.slice(a, from.into(), into),
+        Arith::Concat | Arith::Pick => unreachable!("no operation is made of it"),
         Arith::Rsqrt
         | Arith::Sin
         | Arith::Cos

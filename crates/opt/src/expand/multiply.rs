@@ -77,13 +77,14 @@ fn terms(exact: &mut Exact, a: Value, b: Value, into: Wrap) -> Vec<Term> {
     }
     let tiles = tiling(exact, a, b, bits);
     let is_small = exact.bits(a).min(exact.bits(b)) <= LOGIC_OPERAND_BITS || bits <= LOGIC_RESULT_BITS;
+    let is_logic = is_small || exact.target.is_some_and(|target| target.multiplies_in_logic);
     if let Some(constant) = exact.as_constant(b) {
         let digits: Vec<_> = signed_digits(constant).into_iter().filter(|digit| digit.0 < bits).collect();
-        if exact.bits(a) > 1 && (is_small || digits.len() <= 1 + ADDERS_PER_DSP * tiles.len()) {
+        if exact.bits(a) > 1 && (is_logic || digits.len() <= 1 + ADDERS_PER_DSP * tiles.len()) {
             return digits.into_iter().map(|(shift, negative)| Term { shift, value: a, negative }).collect();
         }
     }
-    if is_small {
+    if is_logic {
         let (wide, narrow) = if exact.bits(a) < exact.bits(b) { (b, a) } else { (a, b) };
         let (count, is_signed) = (exact.bits(narrow), exact.ty(narrow).is_signed());
         let row = |shift| {

@@ -21,12 +21,14 @@ pub fn reduce(
     groups: Groups,
     (fold, window): (Fold, Window),
     ty: Type,
-    source: Value,
+    lanes: &[Value],
 ) -> Value {
+    let source = lanes[0];
     match (fold, ty.format()) {
         (Fold::Add, Some(format)) => {
-            let parts = floats.parts(exact, Mode::ieee(format), source);
-            sum::running(exact, groups, parts, window).bits
+            let parts: Vec<_> =
+                lanes.iter().map(|&lane| floats.parts(exact, Mode::ieee(format), lane)).collect();
+            sum::running(exact, groups, &parts, window).bits
         }
         (Fold::Min | Fold::Max, Some(format)) => {
             let rank = order::rank(exact, format, fold == Fold::Min, source);

@@ -16,7 +16,8 @@ pub fn node(exact: &mut Exact, floats: &mut Floats, old: &Graph, value: Value, o
     let mut source = |position: usize| exact.wrap(operands[position], Some(carrier(ty)));
     match op {
         Op::Const(id) => exact.constant(carrier(ty).wrap(old.constant(id))),
-        Op::Read(_) | Op::Scalar(_) | Op::Within { .. } => {
+        Op::Within { from, to } => within(exact, from, to, length),
+        Op::Read(_) | Op::Scalar(_) => {
             let input = exact.raw(|builder| builder.copy(old, value, ty.as_int(), &[]));
             exact.wrap(input, Some(carrier(ty)))
         }
@@ -26,15 +27,15 @@ pub fn node(exact: &mut Exact, floats: &mut Floats, old: &Graph, value: Value, o
             arith(exact, floats, operation, ty, operands, &types)
         }
         Op::Index { stride, last } => index(exact, stride, last, length),
-        Op::Offset { by, .. } => {
+        Op::Offset { by, edge } => {
             let source = source(0);
             let moved = offset(exact, source, by, length);
-            zero_past_ends(exact, moved, by, length)
+            if edge == Edge::Zero { zero_past_ends(exact, moved, by, length) } else { moved }
         }
         Op::Reduce { fold, size, window } => {
-            let source = source(0);
+            let lanes: Vec<Value> = (0..operands.len()).map(source).collect();
             let groups = Groups { size, count: length };
-            let totals = reduce(exact, floats, groups, (fold, window), ty, source);
+            let totals = reduce(exact, floats, groups, (fold, window), ty, &lanes);
             if size == 1 {
                 totals
             } else {
@@ -42,7 +43,7 @@ pub fn node(exact: &mut Exact, floats: &mut Floats, old: &Graph, value: Value, o
             }
         }
         Op::Repeat(1) | Op::Tile(1) | Op::Split { lanes: 1, .. } => source(0),
-        Op::Repeat(_) | Op::Split { .. } => {
+        Op::Repeat(_) | Op::Split { .. } | Op::Resize { .. } => {
             let source = source(0);
             carry(exact, op, length, source, None)
         }

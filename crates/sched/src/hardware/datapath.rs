@@ -189,7 +189,8 @@ impl Datapath<'_, '_> {
             Step::Output { write, .. } => {
                 let result = operands()[0];
                 let element = self.wires.fit(result, ty);
-                let padded = self.wires.fit(element, Type::int(ty.storage_bits(), ty.is_signed()));
+                let bits = self.schedule.interface.writes[write as usize].data_bits();
+                let padded = self.wires.fit(element, Type::int(bits, ty.is_signed()));
                 self.wires.output(Role::Write(write, Signal::Data), padded);
                 padded
             }

@@ -89,6 +89,7 @@ pub fn build(wires: &mut Wires, schedule: Schedule, index: usize, links: &mut [L
 pub fn reserves(wires: &mut Wires, position: &mut Position, pattern: Pattern, skew: u32) -> Value {
     match pattern {
         Pattern::Queue { keep, .. } => position.ends_group(wires, skew, keep.into()),
+        Pattern::Prefix(items) => position.within(wires, skew, 0, Some(items.into())),
         Pattern::Token | Pattern::Table => position.is_first(wires, skew),
     }
 }
@@ -97,6 +98,7 @@ pub fn reserves(wires: &mut Wires, position: &mut Position, pattern: Pattern, sk
 fn acquires(wires: &mut Wires, position: &mut Position, pattern: Pattern, skew: u32) -> Value {
     match pattern {
         Pattern::Queue { hold, .. } => position.starts_group(wires, skew, hold),
+        Pattern::Prefix(items) => position.within(wires, skew, 0, Some(items.into())),
         Pattern::Token | Pattern::Table => position.is_first(wires, skew),
     }
 }
@@ -244,7 +246,7 @@ impl Control {
         wires.output(Role::Write(write, Signal::Valid), valid);
 
         let stream = &schedule.interface.writes[write as usize];
-        let marks = match schedule.protocol.line_of(stream) {
+        let marks = match schedule.protocol.beats_in_line(stream) {
             Some(line) => [
                 Some(self.position.ends_group(wires, skew, line.into())),
                 Some(self.position.is_first(wires, skew)),
@@ -256,6 +258,15 @@ impl Control {
                 let mark = wires.delay(mark, depth, self.enable);
                 wires.output(Role::Write(write, signal), mark);
             }
+        }
+        if stream.lanes > 1 {
+            let is_short = stream.last_lanes() < stream.lanes;
+            let is_last = if is_short { self.position.is_last(wires, skew) } else { wires.zero };
+            let is_last = wires.delay(is_last, depth, self.enable);
+            let (is_full, bytes) = (wires.not(is_last), stream.ty.storage_bits() / 8);
+            let flag = |byte| if byte < stream.last_lanes() * bytes { wires.one } else { is_full };
+            let keep = wires.concat(&(0..stream.lanes * bytes).map(flag).collect::<Vec<_>>());
+            wires.output(Role::Write(write, Signal::Keep), keep);
         }
     }
 }

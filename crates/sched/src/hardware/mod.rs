@@ -1,17 +1,21 @@
 //! Builds the netlist of a scheduled design.
 
+mod banks;
 mod control;
 mod datapath;
 mod handshake;
 mod link;
+mod shell;
 mod storage;
 mod wires;
 
 use tybec_ir::Interface;
 use tybec_ir::netlist::{Netlist, Protocol, Timetable};
+use tybec_ir::shell::Shell;
 use tybec_ir::target::Target;
 
 use self::link::LinkState;
+pub use self::shell::narrow_ports;
 use self::wires::Wires;
 use crate::channels::Channels;
 use crate::region::Region;
@@ -19,36 +23,35 @@ use crate::stages::Stages;
 
 /// Everything that was decided before any cell is made.
 #[derive(Clone, Copy)]
-struct Schedule<'a> {
-    interface: &'a Interface,
-    protocol: Protocol,
-    regions: &'a [Region],
-    stages: &'a [Stages],
-    channels: &'a Channels,
+pub struct Schedule<'a> {
+    pub interface: &'a Interface,
+    pub protocol: Protocol,
+    pub regions: &'a [Region],
+    pub stages: &'a [Stages],
+    pub channels: &'a Channels,
 }
 
-pub fn build(
-    interface: &Interface,
-    target: &Target,
-    protocol: Protocol,
-    regions: &[Region],
-    stages: &[Stages],
-    channels: &Channels,
-    timetable: &Timetable,
-) -> Netlist {
-    let schedule = Schedule { interface, protocol, regions, stages, channels };
-    let mut wires = Wires::new(
-        target,
-        interface,
-        protocol,
-        2 * regions.iter().map(|region| region.steps.len()).sum::<usize>(),
-    );
-    let mut links: Vec<LinkState> =
-        timetable.links.iter().map(|link| LinkState::new(&mut wires, link.capacity)).collect();
-    for region in 0..regions.len() {
-        let control = handshake::build(&mut wires, schedule, region, &mut links);
-        datapath::build(&mut wires, schedule, region, control, &mut links);
+pub fn build(schedule: Schedule, target: &Target, timetable: &Timetable, shell: Option<&Shell>) -> Netlist {
+    let Schedule { interface, protocol, regions, .. } = schedule;
+    let mut wires =
+        Wires::new(target, protocol, 2 * regions.iter().map(|region| region.steps.len()).sum::<usize>());
+    match shell {
+        Some(shell) => shell::build(&mut wires, interface, shell, |wires| core(wires, schedule, timetable)),
+        None => {
+            wires.open_streams(interface, protocol);
+            core(&mut wires, schedule, timetable);
+        }
     }
-    links.iter().for_each(|link| link.finish(&mut wires));
-    wires.finish()
+    let netlist = wires.finish();
+    if interface.streams().any(|stream| stream.lanes > 1) { banks::join(netlist) } else { netlist }
+}
+
+fn core(wires: &mut Wires, schedule: Schedule, timetable: &Timetable) {
+    let mut links: Vec<LinkState> =
+        timetable.links.iter().map(|link| LinkState::new(wires, link.capacity)).collect();
+    for region in 0..schedule.regions.len() {
+        let control = handshake::build(wires, schedule, region, &mut links);
+        datapath::build(wires, schedule, region, control, &mut links);
+    }
+    links.iter().for_each(|link| link.finish(wires));
 }

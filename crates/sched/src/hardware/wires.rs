@@ -24,7 +24,7 @@ pub struct Wires<'a> {
 }
 
 impl<'a> Wires<'a> {
-    pub fn new(target: &'a Target, interface: &Interface, protocol: Protocol, cells: usize) -> Self {
+    pub fn new(target: &'a Target, protocol: Protocol, cells: usize) -> Self {
         let (shared, inputs, bindings, pointers) = Default::default();
         let netlist =
             Netlist { cells: Dag::with_capacity(cells), hazards: target.hazards, ..Netlist::default() };
@@ -44,20 +44,24 @@ impl<'a> Wires<'a> {
         (wires.zero, wires.one) = (wires.constant(Type::BIT, 0), wires.constant(Type::BIT, 1));
         let reset = wires.add_input(Role::Reset, 1);
         wires.reset = if protocol.reset_low { wires.not(reset) } else { reset };
+        wires
+    }
+
+    /// Makes ports of all that the core takes.
+    pub fn open_streams(&mut self, interface: &Interface, protocol: Protocol) {
         for (index, scalar) in interface.scalars() {
-            wires.add_input(Role::Scalar(index as u32), scalar.ty.storage_bits());
+            self.add_input(Role::Scalar(index as u32), scalar.ty.storage_bits());
         }
         for (read, index) in interface.reads.iter().zip(0..) {
-            wires.add_input(Role::Read(index, Signal::Data), read.ty.storage_bits());
+            self.add_input(Role::Read(index, Signal::Data), read.data_bits());
             let framing = protocol.line_of(read).map(|_| [Signal::Last, Signal::User]);
             for signal in [Signal::Valid].into_iter().chain(framing.into_iter().flatten()) {
-                wires.add_input(Role::Read(index, signal), 1);
+                self.add_input(Role::Read(index, signal), 1);
             }
         }
         for index in (0..interface.writes.len() as u32).filter(|_| !protocol.no_stall) {
-            wires.add_input(Role::Write(index, Signal::Ready), 1);
+            self.add_input(Role::Write(index, Signal::Ready), 1);
         }
-        wires
     }
 
     pub fn finish(mut self) -> Netlist {
@@ -77,11 +81,16 @@ impl<'a> Wires<'a> {
         self.netlist
     }
 
-    fn add_input(&mut self, role: Role, bits: u32) -> Value {
+    pub fn add_input(&mut self, role: Role, bits: u32) -> Value {
         let cell = self.push(Cell::Input(role), Type::unsigned(bits), &[]);
-        self.inputs.insert(role, cell);
+        self.supply(role, cell);
         self.output(role, cell);
         cell
+    }
+
+    /// Gives the core a cell where it would have a port.
+    pub fn supply(&mut self, role: Role, cell: Value) {
+        self.inputs.insert(role, cell);
     }
 
     pub fn input(&self, role: Role) -> Value {
@@ -144,6 +153,15 @@ impl<'a> Wires<'a> {
             Some(constant) => self.constant(ty, constant.clone()),
             None if self.ty(cell) == ty => cell,
             None => self.push(Cell::Logic(Arith::Slice(0)), ty, &[cell]),
+        }
+    }
+
+    /// So many `bits` from position `from` upward.
+    pub fn field(&mut self, cell: Value, from: u32, bits: u32) -> Value {
+        if bits == 0 {
+            self.zero
+        } else {
+            self.logic(Arith::Slice(from as u16), Type::unsigned(bits), &[cell])
         }
     }
 

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use tybec_backend_verilog::ports_json;
 use tybec_driver::frontend::{Code, Diagnostic};
-use tybec_driver::ir::{Design, eval, print};
+use tybec_driver::ir::{Column, Design, Interface, Iteration, eval, print};
+use tybec_driver::opt::lanes;
 
 use crate::Project;
 use crate::arguments::Form;
@@ -21,7 +22,9 @@ const MAX_TESTBENCH_STEPS: u64 = 1 << 29;
 pub fn emit(project: &Project, forms: &[Form]) -> Result<Vec<PathBuf>> {
     let (compiler, top, mut written) = (project.compiler, &project.top, Vec::new());
     let folder = || Folder::new(project.directory.or(Some(Path::new("build"))), &project.inputs);
-    let (design, locator) = (project.build.design(compiler)?, || project.build.locator(compiler));
+    let locator = || project.build.locator(compiler);
+    let printable = forms.contains(&Form::Tirl).then(|| project.build.printable(compiler)).transpose()?;
+    let drawn = forms.contains(&Form::Dot).then(|| project.build.in_lanes(compiler)).transpose()?;
     // Those that can be refused come first, so that nothing is written unless all of it can be.
     if forms.contains(&Form::Verilog) {
         written.extend(verilog(project, folder)?);
@@ -30,11 +33,10 @@ pub fn emit(project: &Project, forms: &[Form]) -> Result<Vec<PathBuf>> {
         project.build.runnable(compiler)?;
         written.extend(project.write_c(&folder()?)?);
     }
-    if forms.contains(&Form::Tirl) {
-        let design = project.build.printable(compiler)?;
+    if let Some(design) = &printable {
         written.push(folder()?.write(&format!("{top}.tirl"), |out| print::tirl(design, &locator(), out))?);
     }
-    if forms.contains(&Form::Dot) {
+    if let Some(design) = &drawn {
         written.push(folder()?.write(&format!("{top}.dot"), |out| print::dot(design, top, &locator(), out))?);
     }
     Ok(written)
@@ -43,14 +45,23 @@ pub fn emit(project: &Project, forms: &[Form]) -> Result<Vec<PathBuf>> {
 /// The test bench's results and the estimate are worked out beside the module, as neither needs it.
 fn verilog(project: &Project, folder: impl Fn() -> Result<Folder>) -> Result<Vec<PathBuf>> {
     let (compiler, build) = (project.compiler, project.build);
-    let design = build.runnable(compiler)?;
+    let (design, iteration) = (build.runnable(compiler)?, project.hardware_iteration()?);
+    let ports = lanes::ports(&design.interface, build.options(compiler).variant.lanes);
     std::thread::scope(|scope| {
-        let stimulus = scope.spawn(|| stimulus(design));
+        let stimulus = scope.spawn(|| stimulus(design, &ports, &iteration));
         let (pipeline, folder, estimator) = (project.pipeline()?, folder()?, compiler.clone());
         scope.spawn(move || drop(build.estimate(&estimator)));
         let mut written = vec![project.write_verilog(&folder)?];
-        written
-            .push(folder.write_bytes(&format!("{}.json", project.top), ports_json(pipeline, &project.top))?);
+        written.push(
+            folder.write_bytes(
+                &format!("{}.json", project.top),
+                ports_json(pipeline, &iteration, &project.top),
+            )?,
+        );
+        if let Some(shell) = &pipeline.shell {
+            let header = tybec_backend_c::host_header(&pipeline.interface, shell, &project.top);
+            written.push(folder.write_bytes(&format!("{}_host.h", project.top), header)?);
+        }
         match stimulus.join().expect("the evaluator does not panic") {
             Some(stimulus) => written.extend(write_testbench(project, &folder, &stimulus, false)?),
             None => {
@@ -64,10 +75,12 @@ fn verilog(project: &Project, folder: impl Fn() -> Result<Folder>) -> Result<Vec
     })
 }
 
-fn stimulus(design: &Design) -> Option<Stimulus> {
+fn stimulus(design: &Design, ports: &Interface, iteration: &Iteration) -> Option<Stimulus> {
     let horizon = design.interface.nominal_horizon();
     let steps = design.graph.values().map(|value| design.graph.length(value).elements(horizon));
-    let is_affordable = steps.fold(0, u64::saturating_add) <= MAX_TESTBENCH_STEPS
+    let passes = u64::from(iteration.sweeps / iteration.chain);
+    let is_affordable = steps.fold(0, u64::saturating_add).saturating_mul(passes) <= MAX_TESTBENCH_STEPS
         && eval::footprint(design, horizon) <= MAX_TESTBENCH_ELEMENTS;
-    is_affordable.then(|| Stimulus::checked(design, generate::data_sets(&design.interface, horizon, 1), 1))
+    let solve = |inputs: &[Column]| iteration.evaluate(design, inputs);
+    is_affordable.then(|| Stimulus::checked(design, generate::data_sets(ports, horizon, 1), 1, solve))
 }

@@ -70,7 +70,7 @@ fn synth(project: &Project, json: bool, routes: bool) -> Result<()> {
         folder.path(),
         &project.top,
         &options.device.flow,
-        routes.then_some(options.clock_mhz),
+        routes.then_some(options.variant.clock_mhz),
     )?;
     if json {
         say(format_args!("{:#}", report.json_beside(&actual)))

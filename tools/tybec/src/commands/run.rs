@@ -1,13 +1,14 @@
 //! `tybec run`.
 
 use tybec_driver::frontend::Code;
-use tybec_driver::ir::{Array, eval};
+use tybec_driver::ir::{Array, Solution, eval};
+use tybec_report::counted;
 
 use crate::arguments::{Data, DataFormat, Engine};
 use crate::failure::{Failure, Result, print, say};
 use crate::files::Folder;
 use crate::outside::native;
-use crate::outside::simulation::{self, Stimulus};
+use crate::outside::simulation::Recorder;
 use crate::{Project, data};
 
 pub fn run(mut project: Project, arguments: &Data, engine: Engine, format: DataFormat) -> Result<()> {
@@ -23,16 +24,21 @@ pub fn run(mut project: Project, arguments: &Data, engine: Engine, format: DataF
     let inputs =
         compiler.timed("read data", || data::read(&mut project, &design.interface, &arguments.inputs))?;
     data::require_room(design, eval::horizon(&design.interface, &inputs))?;
-    let outputs = compiler.timed("run", || match engine {
-        Engine::Eval => Ok(eval::evaluate(design, &inputs)),
+    let iteration = project.iteration()?;
+    let solution = compiler.timed("run", || match engine {
+        Engine::Eval => Ok(iteration.evaluate(design, &inputs)),
         Engine::C => {
             let folder = Folder::new(None, &[])?;
-            native::Program::compile(&project, &folder, &inputs)?.run(&inputs)
+            let program = native::Program::compile(&project, &folder, &inputs)?;
+            iteration.run(&inputs, |inputs| program.run(inputs))
         }
-        Engine::Verilog => {
-            simulation::record(&project, &Stimulus::unchecked(design, inputs), &arguments.simulator)
-        }
+        Engine::Verilog => Recorder::new(&project, &arguments.simulator)?.solve(&inputs),
     })?;
+    if iteration.until.is_some() {
+        // Standard output may be the results.
+        project.terminal.note(&ending(&solution));
+    }
+    let outputs = solution.outputs;
     if project.directory.is_none() {
         return print(|out| data::table::write(arrays, &outputs, out));
     }
@@ -49,4 +55,9 @@ pub fn run(mut project: Project, arguments: &Data, engine: Engine, format: DataF
         say(format_args!("wrote {}", path.display()))?;
     }
     Ok(())
+}
+
+pub fn ending(Solution { sweeps, converged, .. }: &Solution) -> String {
+    let how = if *converged { "converged after" } else { "did not converge in" };
+    format!("{how} {}", counted((*sweeps).into(), "sweep"))
 }

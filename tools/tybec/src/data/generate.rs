@@ -10,10 +10,11 @@ pub fn data_sets(interface: &Interface, horizon: u64, seed: u32) -> Vec<Vec<Colu
         let columns = interface.inputs.iter().enumerate().map(|(index, input)| {
             let count =
                 if interface.input_is_endless(index) { horizon } else { input.size.map_or(1, u64::from) };
-            // A scalar beside endless streams changes now and then.
+            // A scalar beside endless streams changes now and then, between beats.
             let (hold, mut last) = (if input.size.is_some() { 1 } else { 7 }, Int::ZERO);
             let elements = (0..count).map(|position| {
-                if position == 0 || rng.u8(..hold) == 0 {
+                let is_mid_beat = input.size.is_none() && position % u64::from(interface.endless_lanes()) > 0;
+                if position == 0 || (!is_mid_beat && rng.u8(..hold) == 0) {
                     last = element(&mut rng, input.ty, edges_in_four);
                 }
                 last.clone()

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use tybec_backend_verilog::{Testbench, Vectors};
 use tybec_driver::cost::latency_and_cycles;
 use tybec_driver::frontend::Code;
-use tybec_driver::ir::{Column, Design, Int, eval};
+use tybec_driver::ir::{Column, Design, Solution, eval};
 
 use super::Tool;
 use crate::Project;
@@ -30,27 +30,30 @@ pub struct Stimulus {
     seed: u32,
 }
 
+/// The Verilog, compiled once to run on any inputs of one set of lengths.
+pub struct Recorder<'a> {
+    project: &'a Project<'a>,
+    folder: Folder,
+    chosen: Option<Simulator>,
+    compiled: Option<Simulator>,
+}
+
 impl Stimulus {
-    pub fn expecting(
+    /// Expects what `solve` gives for each set.
+    pub fn checked(
         design: &Design,
         sets: Vec<Vec<Column>>,
-        expected: Vec<Vec<Column>>,
         seed: u32,
+        solve: impl Fn(&[Column]) -> Solution,
     ) -> Stimulus {
-        Stimulus::new(design, sets.into_iter().zip(expected.into_iter().map(Some)).collect(), seed)
+        let expected = |inputs: Vec<Column>| {
+            let solution = solve(&inputs);
+            (inputs, Some(solution))
+        };
+        Stimulus::new(design, sets.into_iter().map(expected).collect(), seed)
     }
 
-    /// Expects what the evaluator gives.
-    pub fn checked(design: &Design, sets: Vec<Vec<Column>>, seed: u32) -> Stimulus {
-        let expected = sets.iter().map(|inputs| eval::evaluate(design, inputs)).collect();
-        Stimulus::expecting(design, sets, expected, seed)
-    }
-
-    pub fn unchecked(design: &Design, inputs: Vec<Column>) -> Stimulus {
-        Stimulus::new(design, vec![(inputs, None)], 1)
-    }
-
-    fn new(design: &Design, sets: Vec<(Vec<Column>, Option<Vec<Column>>)>, seed: u32) -> Stimulus {
+    fn new(design: &Design, sets: Vec<(Vec<Column>, Option<Solution>)>, seed: u32) -> Stimulus {
         let horizon = eval::horizon(&design.interface, &sets[0].0);
         let padded = design.padded_horizon(horizon.max(design.interface.least_horizon()));
         let vectors = sets.into_iter().map(|(inputs, expected)| Vectors {
@@ -58,6 +61,20 @@ impl Stimulus {
             expected,
         });
         Stimulus { vectors: vectors.collect(), horizon, seed }
+    }
+
+    fn testbench<'a>(&'a self, project: &'a Project, always_in_files: bool) -> Result<Testbench<'a>> {
+        let (pipeline, &Stimulus { horizon, seed, .. }) = (project.pipeline()?, self);
+        let cycles = latency_and_cycles(pipeline, horizon).1;
+        Ok(Testbench {
+            pipeline,
+            top: &project.top,
+            cycles,
+            vectors: &self.vectors,
+            horizon,
+            always_in_files,
+            seed,
+        })
     }
 }
 
@@ -68,13 +85,9 @@ pub fn write_testbench(
     stimulus: &Stimulus,
     always_in_files: bool,
 ) -> Result<Vec<PathBuf>> {
-    let (pipeline, top, &Stimulus { horizon, seed, .. }) = (project.pipeline()?, &project.top, stimulus);
-    let cycles = latency_and_cycles(pipeline, horizon).1;
-    let testbench =
-        Testbench { pipeline, top, cycles, vectors: &stimulus.vectors, horizon, always_in_files, seed };
-    let mut images = Vec::new();
-    let module =
-        folder.write(&format!("{top}_tb.v"), |out| testbench.print(out).map(|files| images = files))?;
+    let (testbench, mut images) = (stimulus.testbench(project, always_in_files)?, Vec::new());
+    let module = folder
+        .write(&format!("{}_tb.v", project.top), |out| testbench.print(out).map(|files| images = files))?;
     std::iter::once(Ok(module))
         .chain(images.iter().map(|(name, text)| folder.write_bytes(name, text)))
         .collect()
@@ -90,34 +103,89 @@ pub fn check(
     project.write_verilog(folder)?;
     write_testbench(project, folder, stimulus, true)?;
     let simulators = if chosen.is_empty() { &[fastest(project, stimulus)?] } else { chosen };
-    simulators.iter().map(|&simulator| simulate(project, folder, stimulus, simulator)).collect()
+    let simulate = |&simulator: &Simulator| {
+        compile(project, folder, stimulus, simulator)?;
+        Ok((simulator.name(), execute(folder, simulator)?))
+    };
+    simulators.iter().map(simulate).collect()
 }
 
-/// Runs once, and returns a column for each output.
-pub fn record(project: &Project, stimulus: &Stimulus, chosen: &[Simulator]) -> Result<Vec<Column>> {
-    let (folder, interface) = (Folder::new(None, &[])?, &project.pipeline()?.interface);
-    check(project, &folder, stimulus, &chosen[..chosen.len().min(1)])?;
-    let zeros = |index: usize| {
-        Column::zeros(
-            interface.outputs[index].ty,
-            interface.output_elements(index, stimulus.horizon) as usize,
-        )
-    };
-    let mut outputs: Vec<Column> = (0..interface.outputs.len()).map(zeros).collect();
-    for (index, write) in interface.writes.iter().enumerate() {
-        let beats = folder.read(&Testbench::recording(&project.top, index))?;
-        for (element, beat) in String::from_utf8_lossy(&beats).lines().enumerate() {
-            let bits = Int::from_str_radix(beat, 16)
-                .map_err(|_| Failure::new(Code::Mismatch, format!("the Verilog gave `{beat}`"), OUR_FAULT))?;
-            outputs[write.array].set(write.address(element), write.ty.wrap(&bits));
+/// Refuses data that the ports cannot carry.
+pub fn require_steady_scalars(project: &Project, inputs: &[Column]) -> Result<()> {
+    let interface = &project.pipeline()?.interface;
+    let lanes = interface.endless_lanes() as usize;
+    for (index, scalar) in interface.scalars() {
+        let column = &inputs[index];
+        if let Some(k) = (1..column.len()).find(|&k| k % lanes > 0 && column.get(k) != column.get(k - 1)) {
+            let message = format!(
+                "`{}` changes at element {k}, but the Verilog takes it once for each {lanes}",
+                scalar.name
+            );
+            return Err(Failure::new(
+                Code::Data,
+                message,
+                "change it only between beats, or make it a stream",
+            ));
         }
     }
-    Ok(outputs)
+    Ok(())
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(project: &'a Project<'a>, chosen: &[Simulator]) -> Result<Recorder<'a>> {
+        Ok(Recorder {
+            project,
+            folder: Folder::new(None, &[])?,
+            chosen: chosen.first().copied(),
+            compiled: None,
+        })
+    }
+
+    /// A shell iterates by itself. A core is run once for each pass.
+    pub fn solve(&mut self, inputs: &[Column]) -> Result<Solution> {
+        require_steady_scalars(self.project, inputs)?;
+        match self.project.pipeline()?.shell {
+            Some(_) => self.record(inputs),
+            None => self.project.iteration()?.run(inputs, |inputs| Ok(self.record(inputs)?.outputs)),
+        }
+    }
+
+    fn record(&mut self, inputs: &[Column]) -> Result<Solution> {
+        let (project, folder) = (self.project, &self.folder);
+        let stimulus =
+            Stimulus::new(project.build.design(project.compiler)?, vec![(inputs.to_vec(), None)], 1);
+        write_testbench(project, folder, &stimulus, true)?;
+        let simulator = self.compiled.or(self.chosen).map_or_else(|| fastest(project, &stimulus), Ok)?;
+        if self.compiled.replace(simulator).is_none() {
+            project.write_verilog(folder)?;
+            compile(project, folder, &stimulus, simulator)?;
+        }
+        execute(folder, simulator)?;
+        let testbench = stimulus.testbench(project, true)?;
+        let text = |name: &String| Ok(String::from_utf8_lossy(&folder.read(name)?).into_owned());
+        testbench
+            .recorded(&testbench.recordings().iter().map(text).collect::<Result<Vec<_>>>()?)
+            .ok_or_else(|| Failure::new(Code::Mismatch, "the Verilog gave an unknown value", OUR_FAULT))
+    }
+}
+
+impl Simulator {
+    fn name(self) -> &'static str {
+        match self {
+            Simulator::Icarus => "Icarus",
+            Simulator::Verilator => "Verilator",
+        }
+    }
 }
 
 fn work(project: &Project, stimulus: &Stimulus) -> Result<u64> {
-    let (pipeline, runs) =
-        (project.pipeline()?, if stimulus.vectors[0].expected.is_some() { RUNS_IN_TRIALS } else { 1 });
+    let (pipeline, iteration) = (project.pipeline()?, project.iteration()?);
+    let passes = u64::from(iteration.sweeps / iteration.chain);
+    let runs = match (&stimulus.vectors[0].expected, &pipeline.shell) {
+        (None, _) => passes,
+        (Some(_), None) => RUNS_IN_TRIALS,
+        (Some(_), Some(_)) => RUNS_IN_TRIALS + 2 * passes,
+    };
     Ok(latency_and_cycles(pipeline, stimulus.horizon)
         .1
         .saturating_mul(runs * (pipeline.netlist.cells.len() as u64 + 100)))
@@ -128,20 +196,12 @@ fn fastest(project: &Project, stimulus: &Stimulus) -> Result<Simulator> {
     Ok(if prefers_verilator && VERILATOR.is_installed() { Simulator::Verilator } else { Simulator::Icarus })
 }
 
-fn simulate(
-    project: &Project,
-    folder: &Folder,
-    stimulus: &Stimulus,
-    simulator: Simulator,
-) -> Result<(&'static str, u64)> {
+fn compile(project: &Project, folder: &Folder, stimulus: &Stimulus, simulator: Simulator) -> Result<String> {
     let (bench, path) = (format!("{}_tb", project.top), folder.path());
     let sources = [format!("{bench}.v"), format!("{}.v", project.top)];
     let sources = sources.iter().map(String::as_str);
-    let (name, tool, arguments) = match simulator {
-        Simulator::Icarus => {
-            ICARUS.run(path, ["-g2005", "-o", "tybec.vvp"].into_iter().chain(sources))?;
-            ("Icarus", Tool { program: "vvp", ..ICARUS }, &["-n", "tybec.vvp"][..])
-        }
+    match simulator {
+        Simulator::Icarus => ICARUS.run(path, ["-g2005", "-o", "tybec.vvp"].into_iter().chain(sources)),
         Simulator::Verilator => {
             let speed =
                 if work(project, stimulus)? > 10 * LONG_SIMULATION { "OPT_FAST=-O1" } else { "OPT_FAST=-O0" };
@@ -164,12 +224,21 @@ fn simulate(
                     .into_iter()
                     .chain(["-MAKEFLAGS", speed, "-MAKEFLAGS", "OPT_GLOBAL=-O0"])
                     .chain(sources),
-            )?;
-            // Registers with no reset start as noise, not as zeros that would hide a missing one.
-            ("Verilator", Tool { program: "./tybec_obj/sim", ..VERILATOR }, &["+verilator+rand+reset+2"][..])
+            )
+        }
+    }
+}
+
+/// Returns the cycles that the test bench counted.
+fn execute(folder: &Folder, simulator: Simulator) -> Result<u64> {
+    let (tool, arguments) = match simulator {
+        Simulator::Icarus => (Tool { program: "vvp", ..ICARUS }, &["-n", "tybec.vvp"][..]),
+        // Registers with no reset start as noise, not as zeros that would hide a missing one.
+        Simulator::Verilator => {
+            (Tool { program: "./tybec_obj/sim", ..VERILATOR }, &["+verilator+rand+reset+2"][..])
         }
     };
-    let output = tool.attempt(path, arguments)?;
+    let output = tool.attempt(folder.path(), arguments)?;
     let text = String::from_utf8_lossy(&output.stdout);
     let cycles = text.lines().find_map(|line| line.strip_prefix("cycles ")?.parse().ok());
     match (cycles, text.lines().position(|line| line.starts_with("FAIL"))) {
@@ -177,11 +246,11 @@ fn simulate(
             let fault: Vec<&str> = text.lines().take(failure + 1).skip(failure.saturating_sub(1)).collect();
             Err(Failure::new(
                 Code::Mismatch,
-                format!("the Verilog fails in {name}: {}", fault.join("; ")),
+                format!("the Verilog fails in {}: {}", simulator.name(), fault.join("; ")),
                 OUR_FAULT,
             ))
         }
-        (Some(cycles), None) if text.lines().any(|line| line == "PASS") => Ok((name, cycles)),
+        (Some(cycles), None) if text.lines().any(|line| line == "PASS") => Ok(cycles),
         _ => Err(tool.failed(&output)),
     }
 }

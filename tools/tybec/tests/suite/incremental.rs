@@ -1,7 +1,7 @@
 //! Which queries run again after an edit.
 
 use tybec_driver::ir::Sources;
-use tybec_driver::{Build, Compiler, Options};
+use tybec_driver::{Build, Compiler, Options, Variant};
 
 use crate::support::example;
 
@@ -38,9 +38,13 @@ fn another_clock_reuses_the_optimised_design() {
     let program = compiler.open("heat.tirl", example("heat"), &[]);
     Build::new(&compiler, program, Options::default()).estimate(&compiler).unwrap();
     compiler.take_executed();
-    Build::new(&compiler, program, Options { clock_mhz: 50.0, ..Options::default() })
-        .estimate(&compiler)
-        .unwrap();
+    Build::new(
+        &compiler,
+        program,
+        Options::default().with(Variant { clock_mhz: 50.0, ..Options::default().variant }),
+    )
+    .estimate(&compiler)
+    .unwrap();
     assert_eq!(compiler.take_executed(), ["built", "estimate"]);
 }
 

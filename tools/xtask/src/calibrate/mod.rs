@@ -15,7 +15,7 @@ use anyhow::{Context, Result, anyhow};
 use clap::{Args, Parser, ValueEnum};
 use tybec_driver::cost::{self, Device, Mapping};
 use tybec_driver::ir::Unnamed;
-use tybec_driver::{Build, Compiler, Options};
+use tybec_driver::{Build, Compiler, Options, Variant};
 
 use self::corpus::Sample;
 pub use self::corpus::checks;
@@ -133,14 +133,18 @@ fn build(compiler: &Compiler, sample: &Sample, device: &Device) -> Result<Build>
     let arguments =
         tybec::Arguments::try_parse_from(std::iter::once(&"tybec".to_string()).chain(&sample.flags))?;
     let options = tybec::options(compiler, &arguments.shared)?;
-    let clock_mhz = options.clock_mhz / options.device.default_clock_mhz * device.default_clock_mhz;
+    let clock_mhz = options.variant.clock_mhz / options.device.default_clock_mhz * device.default_clock_mhz;
     let program = compiler.open("design.tirl", sample.text.clone(), &arguments.source.defines);
-    Ok(Build::new(compiler, program, Options { device: device.clone(), clock_mhz, ..options }))
+    Ok(Build::new(
+        compiler,
+        program,
+        Options { device: device.clone(), variant: Variant { clock_mhz, ..options.variant }, ..options },
+    ))
 }
 
 fn row(compiler: &Compiler, build: Build, device: &Device, point: Point) -> Row {
     let estimate = cost::estimate(build.pipeline(compiler).expect("it was built"), device);
-    Row { estimate, point, clock_mhz: build.options(compiler).clock_mhz }
+    Row { estimate, point, clock_mhz: build.options(compiler).variant.clock_mhz }
 }
 
 fn circuit(compiler: &Compiler, sample: &Sample, build: Build) -> Result<Circuit> {
@@ -151,7 +155,7 @@ fn circuit(compiler: &Compiler, sample: &Sample, build: Build) -> Result<Circuit
     Ok(Circuit {
         name: sample.name.clone(),
         verilog: String::from_utf8(verilog)?,
-        clock_mhz: build.options(compiler).clock_mhz,
+        clock_mhz: build.options(compiler).variant.clock_mhz,
         seeds: 1,
     })
 }

@@ -11,29 +11,42 @@ use super::{Exponent, Float, Real, Rounded, round};
 use crate::exact::{EXACT, Exact};
 use crate::expand::reduce::Groups;
 use crate::expand::{self, shift};
+use crate::tree;
 
-/// The sum of each group so far.
-pub fn running(exact: &mut Exact, groups: Groups, x: Float, window: Window) -> Rounded {
+/// The sum of each group so far, over all `lanes`.
+pub fn running(exact: &mut Exact, groups: Groups, lanes: &[Float], window: Window) -> Rounded {
+    let x = lanes[0];
     let (format, window) = (x.mode.format, window.within(x.mode.format));
     let low = u32::from(window.low);
-    let end = low + window.bits(format) + bits_for(groups.size.into()) + 1;
+    let end = low + window.bits(format) + bits_for(u64::from(groups.size) * lanes.len() as u64) + 1;
     let size = segment_bits(exact, end - low);
-    let (words, place) = words(exact, x, size);
-    let (mut segments, mut carry) = (Vec::new(), x.negative);
+    let placed: Vec<_> = lanes.iter().map(|&lane| words(exact, lane, size)).collect();
+    // There are as many adders as lanes, so each takes in the one that completes a lane's negation.
+    let (mut segments, mut carries) =
+        (Vec::new(), lanes.iter().map(|lane| lane.negative).collect::<Vec<_>>());
     for segment in low / size..end.div_ceil(size) {
         let (from, to) = ((segment * size).max(low), ((segment + 1) * size).min(end));
-        // A significand reaches from its own segment into as many as there are words.
-        let is_reached = exact.compare_with(Cond::Le, place, segment);
-        let is_passed = exact.compare_with(Cond::Le, place, i64::from(segment) - words.len() as i64);
-        let (is_covered, ty) = (exact.and_not(is_reached, is_passed), Type::unsigned(to - from));
-        let digit = exact.field(words[segment as usize % words.len()], from % size, to - from);
-        let digit = exact.mask(is_covered, digit);
-        let digit = exact.invert_if(x.negative, digit, Some(ty));
+        let ty = Type::unsigned(to - from);
+        let digit = |(lane, (words, place)): (&Float, &(Vec<Value>, Value))| {
+            // A significand reaches from its own segment into as many as there are words.
+            let is_reached = exact.compare_with(Cond::Le, *place, segment);
+            let is_passed = exact.compare_with(Cond::Le, *place, i64::from(segment) - words.len() as i64);
+            let is_covered = exact.and_not(is_reached, is_passed);
+            let digit = exact.field(words[segment as usize % words.len()], from % size, to - from);
+            let digit = exact.mask(is_covered, digit);
+            exact.invert_if(lane.negative, digit, Some(ty))
+        };
+        let (digits, mut carries) = (lanes.iter().zip(&placed).map(digit).collect(), carries.iter_mut());
+        let mut add = |exact: &mut Exact, a, b| {
+            let carry = carries.next().expect("each adder has a carry");
+            let sum = exact.add_with_carry(a, b, *carry, EXACT);
+            *carry = exact.bit(sum, to - from);
+            exact.wrap(sum, Some(ty))
+        };
+        let digit = tree(digits, |a, b| add(exact, a, b));
         let total = groups.carry(exact, ty, |exact, earlier, is_later| {
             let earlier = exact.mask(is_later, earlier);
-            let sum = exact.add_with_carry(earlier, digit, carry, EXACT);
-            carry = exact.bit(sum, to - from);
-            exact.wrap(sum, Some(ty))
+            add(exact, earlier, digit)
         });
         segments.push((total, to - from));
     }
@@ -43,7 +56,7 @@ pub fn running(exact: &mut Exact, groups: Groups, x: Float, window: Window) -> R
     let total = exact.concat(&segments, top);
     let (leading, segment) = leading_bits(exact, total, (size, segments.len() as u32), x.precision() + 1);
 
-    let (is_up, is_down, is_nan) = specials(exact, groups, x, window);
+    let (is_up, is_down, is_nan) = specials(exact, groups, lanes, window);
     let (flips, magnitude) = (exact.is_negative(leading), expand::magnitude(exact, leading));
     let (finite, position) = (exact.and_not(flips, is_up), exact.shl(segment, size.ilog2(), EXACT));
     let lowest = (low - low % size) as i32 - x.precision() as i32 - 2;
@@ -112,17 +125,21 @@ fn leading_bits(exact: &mut Exact, total: Value, (size, count): (u32, u32), belo
 }
 
 /// Whether the group so far has a positive infinity, whether a negative one, and whether both. A NaN is both.
-fn specials(exact: &mut Exact, groups: Groups, x: Float, window: Window) -> (Value, Value, Value) {
-    let is_invalid = if u32::from(window.high) < x.mode.format.special_field() {
-        let fits = exact.compare_with(Cond::Le, x.field, window.high);
-        let is_too_large = exact.not(fits);
-        exact.or(is_too_large, x.is_special)
-    } else {
-        x.is_nan
+fn specials(exact: &mut Exact, groups: Groups, lanes: &[Float], window: Window) -> (Value, Value, Value) {
+    let classify = |x: &Float| {
+        let is_invalid = if u32::from(window.high) < x.mode.format.special_field() {
+            let fits = exact.compare_with(Cond::Le, x.field, window.high);
+            let is_too_large = exact.not(fits);
+            exact.or(is_too_large, x.is_special)
+        } else {
+            x.is_nan
+        };
+        (is_invalid, [exact.and_not(x.is_special, x.negative), exact.and(x.is_special, x.negative)])
     };
-    let infinities = [exact.and_not(x.is_special, x.negative), exact.and(x.is_special, x.negative)];
-    let [is_up, is_down] = infinities.map(|is_infinite| {
-        let flag = exact.or(is_infinite, is_invalid);
+    let classes: Vec<_> = lanes.iter().map(classify).collect();
+    let [is_up, is_down] = [0, 1].map(|sign| {
+        let flags = classes.iter().map(|&(is_invalid, infinities)| exact.or(infinities[sign], is_invalid));
+        let flag = tree(flags.collect(), |a, b| exact.or(a, b));
         groups.running(exact, Fold::Or, Type::BIT, flag)
     });
     (is_up, is_down, exact.and(is_up, is_down))

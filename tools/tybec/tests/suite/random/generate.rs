@@ -47,6 +47,8 @@ struct Generator {
     streams: Vec<Value>,
     scalars: Vec<Value>,
     is_endless: bool,
+    /// The elements in the first input's memory.
+    first_size: u32,
     /// The widest type in this design. Most designs stay narrow, which simulates faster.
     widest: u32,
     /// The floats and fixed-point types in this design. Having few makes them meet.
@@ -59,10 +61,13 @@ pub fn case(seed: u64) -> Case {
     let (functions, lines, streams, scalars) = Default::default();
     let count = [0, 0, 0, 1, 1, 1, 2, 3][rng.usize(..8)];
     let reals = (0..count).map(|_| Type::parse(REALS[rng.usize(..REALS.len())]).unwrap().unwrap()).collect();
-    let mut generator = Generator { rng, functions, lines, streams, scalars, is_endless, widest, reals };
+    let mut generator =
+        Generator { rng, functions, lines, streams, scalars, is_endless, first_size: 0, widest, reals };
     generator.inputs();
     (0..generator.rng.usize(1..18)).for_each(|_| generator.statement());
     (0..generator.rng.usize(1..4)).for_each(|nth| generator.output(nth));
+    let iteration =
+        if !is_endless && generator.rng.u8(..4) == 0 { generator.iteration() } else { Vec::new() };
     let Generator { mut rng, functions, lines, streams, .. } = generator;
     let line = streams[0].length.count().map(|count| format!("--frame={}", divisor(&mut rng, count)));
     let choices = [
@@ -80,8 +85,20 @@ pub fn case(seed: u64) -> Case {
         (6, line),
         (2, (count > 0).then(|| ["--fast-math", "--fuse", "--reassociate"][rng.usize(..3)].into())),
     ];
-    let flags =
+    let mut flags: Vec<String> =
         choices.into_iter().filter(|choice| rng.u8(..choice.0) == 0).filter_map(|choice| choice.1).collect();
+    // Many lanes of wide numbers are slow to simulate, and show nothing more.
+    let lanes =
+        [1, 1, 2, 2, 3, 3, 4, 5, 6, 7, 8, 16][rng.usize(..if widest > 33 || count > 0 { 7 } else { 12 })];
+    let has_streams =
+        is_endless || flags.iter().any(|flag| flag == "--no-stall" || flag.starts_with("--frame"));
+    flags.extend((lanes > 1).then(|| format!("--lanes={lanes}")));
+    flags.extend((rng.u8(..8) == 0 && widest <= 33).then(|| "--multipliers=lut".into()));
+    flags.extend(
+        (!has_streams && rng.u8(..if iteration.is_empty() { 6 } else { 2 }) == 0)
+            .then(|| "--shell=onchip".into()),
+    );
+    flags.extend(iteration);
     Case { text: format!("{functions}define void @main() {{\n{}\n}}\n", lines.join("\n")), flags }
 }
 
@@ -150,6 +167,7 @@ impl Generator {
                 ),
                 _ => (Length::finite(count), count, String::new()),
             };
+            self.first_size = if nth == 0 { size } else { self.first_size };
             let name = self.name();
             self.lines.push(format!(
                 "%in{nth} = alloca [{size} x {ty}] {name} = streamread {ty}, {ty}* %in{nth}{addressing}"
@@ -405,6 +423,48 @@ impl Generator {
         );
         self.lines.push(format!("call {function}({ty} {}, {ty} {other}, {ty} {name})", x.name));
         Value { name, repeats: false, ..x.clone() }
+    }
+
+    /// Adds an output that can feed the first input, written in one of several ways. Returns the flags that iterate it.
+    fn iteration(&mut self) -> Vec<String> {
+        let (first, source) = (self.streams[0].clone(), self.stream());
+        let (size, ty) = (self.first_size, first.ty);
+        let source = if source.length.elements(0) <= size.into() { source } else { first };
+        let (count, value) = (
+            source.length.elements(0),
+            self.define(&source, ty, &format!("convert {} {}", source.ty, source.name)),
+        );
+        let walks = match self.rng.u8(..4) {
+            0 if 2 * count <= size.into() => vec![(0, 2), (1, 2)],
+            1 => vec![(size - 1, -1)],
+            2 => vec![(self.rng.u32(..=size - count as u32), 1)],
+            _ => vec![(0, 1)],
+        };
+        self.lines.push(format!("%back = alloca [{size} x {ty}]"));
+        for (start, stride) in walks {
+            let name = self.define(&value, ty, &format!("load {ty} {}", value.name)).name;
+            let walk = format!(
+                "!tir.stream.saddr !{start}, !tir.stream.stride !{stride}, !tir.stream.size !{count}"
+            );
+            self.lines.push(format!("streamwrite {ty} {name}, {ty}* %back, {walk}"));
+        }
+        let chain = self.rng.u32(1..4);
+        let mut flags = vec![
+            "--feed=back=in0".into(),
+            format!("--chain={chain}"),
+            format!("--iterations={}", chain * self.rng.u32(1..5)),
+        ];
+        if self.rng.bool() {
+            let (most, bound) = (
+                format!("%most = max {ty} {}, %most, !tir.reduction.size !{count}", value.name),
+                self.literal(ty),
+            );
+            self.lines
+                .push(format!("{ty} {most} %test = alloca [1 x {ty}] streamwrite {ty} %most, {ty}* %test"));
+            let (sign, every) = (["<", "<=", ">", ">="][self.rng.usize(..4)], chain * self.rng.u32(1..3));
+            flags.extend([format!("--until=test{sign}{bound}"), format!("--check-every={every}")]);
+        }
+        flags
     }
 
     fn output(&mut self, nth: usize) {

@@ -52,7 +52,7 @@ fn the_seeds_cover_every_form() {
         .filter(|plain| plain.0.accepts(tybec_driver::ir::Type::BIT))
         .map(|plain| plain.0.name());
     let others = "icmp select convert !saturate bitcast offstream nestOver reduction repeat tile lookup table split merge \
-        .loop !endless addrspace(3) comb i128 --no-stall --frame --reset-low -O0 \
+        --lanes --chain --until --shell --multipliers .loop !endless addrspace(3) comb i128 --no-stall --frame --reset-low -O0 \
         float32 float_e fix_i ufix_i !nearest reduction.range --fast-math --fuse --reassociate";
     for form in integer.chain(others.split_whitespace()) {
         assert!(all.matches(form).count() >= 5, "too few uses of `{form}`");
@@ -115,6 +115,7 @@ fn shrink(mut case: Case, fails: impl Fn(&Case) -> bool) -> Case {
             text: case.text.clone(),
             flags: [&case.flags[..nth], &case.flags[nth + 1..]].concat(),
         });
+        let fewer_flags = fewer_flags.filter(|case| arguments(&case.flags).is_ok());
         let smaller =
             texts.map(|text| Case { text, flags: case.flags.clone() }).chain(fewer_flags).find(&fails);
         match smaller {
@@ -124,12 +125,15 @@ fn shrink(mut case: Case, fails: impl Fn(&Case) -> bool) -> Case {
     }
 }
 
+fn arguments(flags: &[String]) -> Result<tybec::Arguments, clap::Error> {
+    tybec::Arguments::try_parse_from(std::iter::once(&"tybec".to_string()).chain(flags))
+}
+
 pub fn build(compiler: &Compiler, text: &str, flags: &[String]) -> Build {
-    let arguments = tybec::Arguments::parse_from(std::iter::once(&"tybec".to_string()).chain(flags));
     Build::new(
         compiler,
         compiler.open("case.tirl", text.into(), &[]),
-        tybec::options(compiler, &arguments.shared).unwrap(),
+        tybec::options(compiler, &arguments(flags).unwrap().shared).unwrap(),
     )
 }
 
@@ -138,10 +142,14 @@ fn passes_agree(case: &Case) -> Result<Verdict, String> {
     let compiler = Compiler::default();
     let first = build(&compiler, &case.text, &case.flags);
     let Ok(source) = first.source_design(&compiler) else { return Ok(Verdict::Invalid) };
+    if first.iteration(&compiler).is_err() {
+        return Ok(Verdict::Invalid);
+    }
     let (widened, source) = (opt::widen(source), first.reference(&compiler).unwrap());
     let (optimized, expanded) = (first.design(&compiler).unwrap(), first.expanded(&compiler).unwrap());
     let mut printed = Vec::new();
-    print::tirl(first.printable(&compiler).unwrap(), &Unnamed, &mut printed).unwrap();
+    let printable = first.printable(&compiler).unwrap();
+    print::tirl(&printable, &Unnamed, &mut printed).unwrap();
     let printed = String::from_utf8(printed).unwrap();
     let reread = build(&compiler, &printed, &[])
         .source_design(&compiler)
@@ -150,18 +158,23 @@ fn passes_agree(case: &Case) -> Result<Verdict, String> {
     let results = |design: &Design| -> Vec<Vec<Column>> {
         sets.iter().map(|inputs| eval::evaluate(design, inputs)).collect()
     };
-    let expected = results(source);
+    let sweeps = first.iteration(&compiler).unwrap().one_pass().unchained();
+    let expected: Vec<_> = sets.iter().map(|inputs| sweeps.evaluate(source, inputs).outputs).collect();
     if widened.is_some_and(|(widened, _)| {
         !tybec_driver::ir::verify(&widened).is_empty() || results(&widened)[0].len() != expected[0].len()
     }) {
         return Err("the widened design is malformed".into());
     }
-    if results(reread) != results(first.printable(&compiler).unwrap()) {
+    if results(reread) != results(&printable) {
         return Err("the printed design differs".into());
     }
-    for (stage, design) in
-        [("optimised", optimized), ("hoisted", &opt::hoist(optimized)), ("expanded", &expanded)]
-    {
+    let wide = first.in_lanes(&compiler).unwrap();
+    for (stage, design) in [
+        ("optimised", optimized),
+        ("widened", &wide),
+        ("hoisted", &opt::hoist(&wide)),
+        ("expanded", &expanded),
+    ] {
         if results(design) != expected {
             return Err(format!("the {stage} design differs"));
         }
@@ -179,7 +192,7 @@ fn engines_agree(case: &Case, simulator: &str) -> Result<Verdict, String> {
     let (built, mut flags) = (build(&compiler, &case.text, &case.flags), case.flags.clone());
     let verdict = match built.pipeline(&compiler) {
         Ok(_) => Verdict::Agrees,
-        Err(_) if built.source_design(&compiler).is_err() => return Ok(Verdict::Invalid),
+        Err(_) if built.iteration(&compiler).is_err() => return Ok(Verdict::Invalid),
         Err(_) => Verdict::Refused,
     };
     flags.retain(|flag| verdict == Verdict::Agrees || !(flag == "--no-stall" || flag.starts_with("--frame")));

@@ -1,0 +1,129 @@
+//! Everything about a build but its text.
+
+use tybec_cost::{Deployment, Device, Home};
+use tybec_ir::Cond;
+use tybec_ir::netlist::Protocol;
+use tybec_ir::target::Target;
+use tybec_opt::FastMath;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Options {
+    /// The optional passes to leave out. None of them changes a result.
+    pub skipped: Vec<Pass>,
+    pub fast_math: FastMath,
+    pub device: Device,
+    pub deployment: Deployment,
+    pub variant: Variant,
+    pub protocol: Protocol,
+    pub repetition: Repetition,
+}
+
+/// The shape of the hardware. No choice here changes a result.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Variant {
+    pub lanes: u32,
+    /// The sweeps in one pass over memory.
+    pub chain: u32,
+    pub clock_mhz: f64,
+    pub multipliers: Multipliers,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Multipliers {
+    Dsp,
+    Lut,
+}
+
+/// An [`Iteration`](tybec_ir::Iteration), by the names in the design.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Repetition {
+    /// With `None`, one pass.
+    pub sweeps: Option<u32>,
+    /// Each an output and the input that it feeds. With none, the only pairs that can be meant.
+    pub feeds: Vec<(String, String)>,
+    pub until: Option<Stop>,
+}
+
+/// An [`Until`](tybec_ir::Until), as text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Stop {
+    pub output: String,
+    pub cond: Cond,
+    pub above: bool,
+    pub bound: String,
+    pub every: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Pass {
+    Simplify,
+    Balance,
+    Hoist,
+    Trim,
+}
+
+impl Pass {
+    pub const ALL: [Pass; 4] = [Pass::Simplify, Pass::Balance, Pass::Hoist, Pass::Trim];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Pass::Simplify => "simplify",
+            Pass::Balance => "balance",
+            Pass::Hoist => "hoist",
+            Pass::Trim => "trim",
+        }
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let device = Device::built_in(Device::DEFAULT).expect("the default device is built in");
+        Options {
+            skipped: Vec::new(),
+            fast_math: FastMath::default(),
+            variant: Variant {
+                lanes: 1,
+                chain: 1,
+                clock_mhz: device.default_clock_mhz,
+                multipliers: Multipliers::Dsp,
+            },
+            device,
+            deployment: Deployment::default(),
+            repetition: Repetition::default(),
+            protocol: Protocol::default(),
+        }
+    }
+}
+
+impl Options {
+    pub fn has_shell(&self) -> bool {
+        self.deployment.home == Some(Home::Chip)
+    }
+
+    pub fn with(&self, variant: Variant) -> Options {
+        Options { variant, ..self.clone() }
+    }
+
+    pub(crate) fn target(&self, clock_mhz: f64) -> Target {
+        Target {
+            multiplies_in_logic: self.variant.multipliers == Multipliers::Lut,
+            ..self.device.target(clock_mhz)
+        }
+    }
+}
+
+impl Variant {
+    pub const MAX_LANES: u32 = tybec_opt::lanes::MAX_LANES;
+    pub const MAX_CHAIN: u32 = 256;
+}
+
+impl Multipliers {
+    pub const ALL: [Multipliers; 2] = [Multipliers::Dsp, Multipliers::Lut];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Multipliers::Dsp => "dsp",
+            Multipliers::Lut => "lut",
+        }
+    }
+}
