@@ -44,7 +44,7 @@ pub struct Estimate {
 
 /// Whether [`estimate`] finds the clock from the mapped circuit. Otherwise it has only the scheduler's own delays.
 pub fn times_mapping(pipeline: &Pipeline, device: &Device) -> bool {
-    device.delays().is_some() && Mapping::is_affordable(&pipeline.netlist)
+    device.delays().is_some() && Mapping::is_affordable(pipeline)
 }
 
 pub fn estimate(pipeline: &Pipeline, device: &Device) -> Estimate {
@@ -52,7 +52,7 @@ pub fn estimate(pipeline: &Pipeline, device: &Device) -> Estimate {
     let mapped = device
         .model
         .as_ref()
-        .filter(|_| Mapping::is_affordable(netlist))
+        .filter(|_| Mapping::is_affordable(pipeline))
         .map(|model| (Mapping::new(netlist, device), model));
     let packing = LazyCell::new(|| tables::pack(netlist, device));
     let area_by_origin = mapped.as_ref().map_or_else(

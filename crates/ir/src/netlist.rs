@@ -21,6 +21,19 @@ pub struct Pipeline {
     pub interval: u32,
     /// The statements on the recurrence that makes `interval` more than 1.
     pub slowest_loop: Vec<Origin>,
+    /// Empty for a design that is too large to draw.
+    pub spans: Vec<Span>,
+    /// How many times over the netlist holds the kernel.
+    pub copies: u32,
+}
+
+/// Stages in which a statement works.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    pub region: u32,
+    pub origin: Origin,
+    pub first: u32,
+    pub last: u32,
 }
 
 /// How the ports talk to the system around them.

@@ -159,6 +159,10 @@ pub enum Fold {
 }
 
 impl Op {
+    /// A copy that expansion does not see through. Without it, some readers would take their bits from before the
+    /// value is put together, and those would need line buffers of their own.
+    pub const SEAM: Op = Op::Offset { by: 0, edge: Edge::Unused };
+
     /// Whether element `k` of the result reads only element `k` of the operand at `position`.
     pub fn reads_in_step(self, position: usize) -> bool {
         match self {

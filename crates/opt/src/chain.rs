@@ -42,7 +42,8 @@ fn read_back<'a>(
 ) -> Value {
     let walk = |stream: &Stream| (stream.start, stream.stride, stream.length);
     if let Some((_, value)) = written.clone().find(|(write, _)| walk(write) == walk(read)) {
-        return value;
+        let is_uniform = builder.length(value).is_uniform();
+        return if is_uniform { value } else { builder.node(Op::SEAM, read.ty, read.length, &[value]) };
     }
     let last = read.length.count().expect("an endless design is not iterated") - 1;
     let position = builder.node(Op::Index { stride: 1, last }, ADDRESS, read.length, &[]);

@@ -14,10 +14,10 @@ mod region;
 mod solve;
 mod stages;
 
-use tybec_ir::netlist::{Exit, Pace, Pipeline, Protocol, Timetable};
+use tybec_ir::netlist::{Exit, Pace, Pipeline, Protocol, Span, Timetable};
 use tybec_ir::shell::Shell;
 use tybec_ir::target::Target;
-use tybec_ir::{Design, Origin, Stream};
+use tybec_ir::{Design, Origin, Stream, Value};
 
 use crate::hardware::Schedule;
 pub use crate::hardware::narrow_ports;
@@ -100,6 +100,8 @@ pub fn pipeline(
     Ok(Pipeline {
         netlist: hardware::build(schedule, target, &timetable, shell.as_ref()),
         shell,
+        spans: spans(&regions, &stages),
+        copies: 1,
         interface: interface.clone(),
         protocol,
         timetable,
@@ -110,6 +112,27 @@ pub fn pipeline(
             Vec::new()
         },
     })
+}
+
+fn spans(regions: &[Region], stages: &[Stages]) -> Vec<Span> {
+    const MAX_STEPS: usize = 1 << 19;
+    if regions.iter().map(|region| region.steps.len()).sum::<usize>() > MAX_STEPS {
+        return Vec::new();
+    }
+    let mut busy = Vec::new();
+    for ((Region { steps, .. }, stages), region) in regions.iter().zip(stages).zip(0u32..) {
+        let works = |&step: &Value| match steps.op(step) {
+            Step::Logic(arith) => !arith.is_wiring(),
+            step => !matches!(step, Step::Const(_)),
+        };
+        busy.extend(
+            steps.values().filter(works).map(|step| (region, steps.origin(step), stages.of[step.position()])),
+        );
+    }
+    busy.sort_unstable();
+    let runs = busy.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1) && b.2 <= a.2 + 1);
+    runs.map(|run| Span { region: run[0].0, origin: run[0].1, first: run[0].2, last: run[run.len() - 1].2 })
+        .collect()
 }
 
 /// The cycles for each beat of the longest stream, and the region that sets them.

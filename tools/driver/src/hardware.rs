@@ -104,6 +104,7 @@ fn schedule(
     let schedule = |design: &Design| {
         let expanded = expand(db, design, options, &target);
         timed(db, "schedule", || tybec_sched::pipeline(&expanded, &target, options.protocol, shell.clone()))
+            .map(|pipeline| Pipeline { copies: options.variant.lanes * options.variant.chain, ..pipeline })
     };
     let outcome = schedule(design);
     let is_slow = matches!(outcome, Ok(Pipeline { interval: 2.., .. }) | Err(Refusal::TooSlow { .. }));

@@ -16,7 +16,7 @@ mod paths;
 
 use rustc_hash::FxHashMap;
 use tybec_ir::Origin;
-use tybec_ir::netlist::{Cell, Netlist};
+use tybec_ir::netlist::{Cell, Netlist, Pipeline};
 
 use self::gates::Kind;
 pub use self::model::{Delays, LUT_CLASSES, Model};
@@ -25,6 +25,8 @@ use crate::{Area, Device};
 
 /// Mapping more bits than this would take over a tenth of a second or so.
 const MAX_BITS: u64 = 400_000;
+/// A variant may have so many times more, as whether it fills the largest device is the very question.
+const MAX_COPIES: u64 = 4;
 
 /// What a netlist maps to, before any fitted figure is applied.
 pub struct Mapping {
@@ -41,13 +43,14 @@ pub struct Parts {
 }
 
 impl Mapping {
-    pub fn is_affordable(netlist: &Netlist) -> bool {
+    pub fn is_affordable(Pipeline { netlist, copies, .. }: &Pipeline) -> bool {
+        let most = MAX_BITS * u64::from(*copies).min(MAX_COPIES);
         let bits = netlist.cells.values().map(|cell| match netlist.cells.op(cell) {
             Cell::Logic(arith) if arith.is_wiring() => 0,
             op => u64::from(netlist.cells.bits(cell)) * lower::words(netlist, op),
         });
         bits.scan(0, |total, bits| Some(std::mem::replace(total, *total + bits) + bits))
-            .all(|total| total <= MAX_BITS)
+            .all(|total| total <= most)
     }
 
     pub fn new(netlist: &Netlist, device: &Device) -> Mapping {

@@ -27,6 +27,10 @@ pub fn node(exact: &mut Exact, floats: &mut Floats, old: &Graph, value: Value, o
             arith(exact, floats, operation, ty, operands, &types)
         }
         Op::Index { stride, last } => index(exact, stride, last, length),
+        Op::SEAM => {
+            let source = source(0);
+            carry(exact, op, length, source, None)
+        }
         Op::Offset { by, edge } => {
             let source = source(0);
             let moved = offset(exact, source, by, length);

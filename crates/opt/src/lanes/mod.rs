@@ -167,6 +167,7 @@ impl Widener<'_> {
             let (ty, length, operands) = (old.ty(value), old.length(value), old.operands(value));
             self.builder.origin = old.origin(value);
             let new = match old.op(value) {
+                Op::SEAM => self.moved(Op::SEAM, self.lane(operands[0], lane), length.in_lanes(count)?),
                 Op::Offset { by, .. } => {
                     let (position, lanes) = (i64::from(lane) + i64::from(by), i64::from(count));
                     let (ahead, from) =

@@ -15,7 +15,8 @@ impl Widener<'_> {
         let lane = |lane: u32| {
             let from = (lane * port.ty.storage_bits()) as u16;
             let bits = self.builder.arith(Arith::Slice(from), port.ty.as_int(), &[beat]);
-            self.builder.arith(Arith::Bitcast, port.ty, &[bits])
+            let element = self.builder.arith(Arith::Bitcast, port.ty, &[bits]);
+            self.moved(Op::SEAM, element, beats)
         };
         Some(Wide { lanes: (0..port.lanes).map(lane).collect(), length: port.length })
     }

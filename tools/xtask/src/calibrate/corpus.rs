@@ -50,6 +50,31 @@ const CHECKS: [&str; 37] = [
     "data/tirl/stencil_unguarded.tirl --clock 150",
 ];
 
+/// The same, with lanes.
+const VARIANTS: [&str; 21] = [
+    "examples/center.tirl --lanes 8",
+    "examples/fir.tirl --lanes 2",
+    "examples/fir.tirl --lanes 4",
+    "examples/heat.tirl --lanes 2",
+    "examples/heat.tirl --lanes 4",
+    "examples/heat.tirl --lanes 8",
+    "examples/heat.tirl --lanes 2 --chain 4",
+    "examples/heat.tirl --lanes 4 --iterations 100 --until change<2 --shell onchip",
+    "examples/matvec.tirl --lanes 4",
+    "examples/sobel.tirl --lanes 2",
+    "examples/sobel.tirl --lanes 8",
+    "examples/sor_in_place.tirl --lanes 2",
+    "examples/sor.tirl --fast-math --lanes 2",
+    "examples/sor.tirl -D T=float16 --lanes 4",
+    "examples/sor.tirl -D T=fix_i6f18 --lanes 8",
+    "examples/wave.tirl -D T=fix_i4f14 --lanes 4 --multipliers lut",
+    "examples/wave.tirl -D T=fix_i4f14 --lanes 8",
+    "data/paper/sor.tirl --lanes 4",
+    "data/tirl/float_map_a.tirl --lanes 8",
+    "data/tirl/float_map_b.tirl --lanes 2",
+    "data/tirl/stencil.tirl --lanes 8",
+];
+
 pub struct Sample {
     pub name: String,
     pub text: String,
@@ -62,6 +87,14 @@ pub fn training() -> Vec<Sample> {
 
 /// With no `shared` folder, only the examples.
 pub fn checks(shared: Option<&Path>) -> Result<Vec<Sample>> {
+    samples(&CHECKS, shared)
+}
+
+pub fn variants(shared: Option<&Path>) -> Result<Vec<Sample>> {
+    samples(&VARIANTS, shared)
+}
+
+fn samples(lines: &[&str], shared: Option<&Path>) -> Result<Vec<Sample>> {
     let sample = |line: &str| {
         let mut words = line.split(' ');
         let file = words.next()?;
@@ -71,5 +104,5 @@ pub fn checks(shared: Option<&Path>) -> Result<Vec<Sample>> {
             line.replace(".tirl", "").replace("data/tirl/", "").replace("data/", "").replace("examples/", "");
         Some(text.map(|text| Sample { name, text, flags: words.map(String::from).collect() }))
     };
-    CHECKS.into_iter().filter_map(sample).collect()
+    lines.iter().copied().filter_map(sample).collect()
 }

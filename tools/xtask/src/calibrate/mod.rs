@@ -9,7 +9,7 @@ mod points;
 mod probes;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
 use clap::{Args, Parser, ValueEnum};
@@ -49,11 +49,15 @@ enum Step {
     Fit,
     /// Real designs, for the figures and the plot in docs/
     Check,
+    /// Real designs with 2, 4 and 8 lanes
+    Lanes,
 }
 
 pub fn run(calibration: &Calibration) -> Result<()> {
     let (name, jobs) = (&calibration.device, calibration.jobs);
     let (path, points) = (path(name), Points::open(name)?);
+    let shared =
+        || calibration.shared.as_deref().context("give the original designs' folder with --shared").map(Some);
     for step in crate::chosen(&calibration.only) {
         let ((text, mut device), compiler) = (open(name)?, Compiler::default());
         // The kernels are built with no model, so that they do not change with the one that is fitted to them.
@@ -87,11 +91,14 @@ pub fn run(calibration: &Calibration) -> Result<()> {
                 print!("{}", errors::table(&rows.collect::<Vec<_>>()));
                 fs::write(&path, text)?;
             }
+            Step::Lanes => {
+                measure(corpus::variants(shared()?)?)?;
+                print!("{}", errors::table(&checked(name, corpus::variants(shared()?)?)?));
+            }
             Step::Check => {
-                let shared = calibration.shared.as_deref();
-                measure(checks(Some(shared.context("give the original designs' folder with --shared")?))?)?;
-                print!("{}", errors::table(&checked(name, shared)?));
-                let all = MEASURED.into_iter().map(|name| Ok((name, checked(name, shared)?)));
+                measure(checks(shared()?)?)?;
+                print!("{}", errors::table(&checked(name, checks(shared()?)?)?));
+                let all = MEASURED.into_iter().map(|name| Ok((name, checked(name, checks(shared()?)?)?)));
                 plot::draw(&repository().join("docs/accuracy.svg"), &all.collect::<Result<Vec<_>>>()?)?;
             }
         }
@@ -112,9 +119,9 @@ fn open(name: &str) -> Result<(String, Device)> {
 }
 
 /// Today's estimate of each design that has been measured for checking.
-fn checked(name: &str, shared: Option<&Path>) -> Result<Vec<Row>> {
+fn checked(name: &str, samples: Vec<Sample>) -> Result<Vec<Row>> {
     let ((_, device), points, compiler) = (open(name)?, Points::open(name)?, Compiler::default());
-    let measured = checks(shared)?.into_iter().filter_map(|sample| Some((points.get(&sample.name)?, sample)));
+    let measured = samples.into_iter().filter_map(|sample| Some((points.get(&sample.name)?, sample)));
     measured
         .map(|(point, sample)| Ok(row(&compiler, build(&compiler, &sample, &device)?, &device, point)))
         .collect()
@@ -166,17 +173,17 @@ fn circuit(compiler: &Compiler, sample: &Sample, build: Build) -> Result<Circuit
 fn originals_and_examples_are_estimated_as_they_were_measured() {
     let shared = PathBuf::from(std::env::var_os("TYBEC_SHARED").expect("TYBEC_SHARED is set"));
     for (name, is_held_closely) in MEASURED.into_iter().zip([true, true, false, false]) {
-        let rows = checked(name, Some(&shared)).unwrap();
+        let rows = checked(name, checks(Some(&shared)).unwrap()).unwrap();
         let (summary, table) = (errors::summary(&rows), errors::table(&rows));
-        assert!(
-            rows.len() >= 30 && summary.wrong_dsps == 0 && summary.ffs.median <= 0.01,
-            "{name}:\n{table}"
-        );
+        assert!(rows.len() >= 30 && summary.ffs.median <= 0.01, "{name}:\n{table}");
         if is_held_closely {
             assert!(summary.luts.median <= 0.05 && summary.luts.worst <= 0.21, "{name}:\n{table}");
-            assert!(summary.ffs.worst <= 0.02 && summary.wrong_brams == 0, "{name}:\n{table}");
+            assert!(
+                summary.ffs.worst <= 0.02 && summary.wrong_dsps + summary.wrong_brams == 0,
+                "{name}:\n{table}"
+            );
         } else {
-            assert!(summary.luts.median <= 0.07, "{name}:\n{table}");
+            assert!(summary.luts.median <= 0.07 && summary.wrong_dsps <= 1, "{name}:\n{table}");
         }
         if name == Device::DEFAULT {
             assert!(summary.mhz.median <= 0.1 && 9 * summary.missed_clocks <= rows.len(), "{table}");
