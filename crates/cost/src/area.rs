@@ -14,8 +14,19 @@ pub struct Area {
 }
 
 impl Area {
+    pub const NAMES: [&str; 4] = ["LUTs", "flip-flops", "DSPs", "block RAMs"];
+
     pub fn to_array(self) -> [u64; 4] {
         [self.luts, self.ffs, self.dsps, self.brams]
+    }
+
+    pub fn from_array([luts, ffs, dsps, brams]: [u64; 4]) -> Area {
+        Area { luts, ffs, dsps, brams }
+    }
+
+    /// Of each resource.
+    pub fn shares(self, capacity: Area) -> [f64; 4] {
+        std::array::from_fn(|nth| self.to_array()[nth] as f64 / (capacity.to_array()[nth] as f64).max(0.5))
     }
 
     pub fn fits(self, capacity: Area) -> bool {

@@ -42,6 +42,26 @@ pub struct Estimate {
     pub cycles: u64,
 }
 
+/// What variants are compared by.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Figures {
+    pub area: Area,
+    pub is_mapped: bool,
+    pub fmax_mhz: f64,
+    pub latency: u64,
+    pub cycles: u64,
+    pub interval: u32,
+}
+
+impl Figures {
+    pub fn of(
+        pipeline: &Pipeline,
+        &Estimate { area, is_mapped, fmax_mhz, latency, cycles, .. }: &Estimate,
+    ) -> Figures {
+        Figures { area, is_mapped, fmax_mhz, latency, cycles, interval: pipeline.interval }
+    }
+}
+
 /// Whether [`estimate`] finds the clock from the mapped circuit. Otherwise it has only the scheduler's own delays.
 pub fn times_mapping(pipeline: &Pipeline, device: &Device) -> bool {
     device.delays().is_some() && Mapping::is_affordable(pipeline)

@@ -15,7 +15,7 @@ use crate::{Options, Pass, explain, repetition};
 /// How far above the clock its estimate should be, as place and route varies.
 const CLOCK_MARGIN: f64 = 1.05;
 const CLEAR_GAIN: f64 = 0.02;
-const RESCHEDULES: usize = 2;
+pub const RESCHEDULES: usize = 2;
 /// With one LUT in so many joined, shorter stages are worth a try.
 const JOINED_SHARE: u64 = 10;
 /// A flip-flop comes with each LUT, so it is worth only a part of one.
@@ -28,7 +28,12 @@ pub struct Built {
     pub estimate: Option<Estimate>,
 }
 
-pub fn build(db: &dyn Db, design: &Design, options: &Options) -> Result<Built, Diagnostic<Origin>> {
+pub fn build(
+    db: &dyn Db,
+    design: &Design,
+    options: &Options,
+    reschedules: usize,
+) -> Result<Built, Diagnostic<Origin>> {
     let (lanes, iteration) = (options.variant.lanes, repetition::resolve(&design.interface, options)?);
     let mut ports = tybec_opt::lanes::ports(&design.interface, lanes);
     let shell = options.has_shell().then(|| {
@@ -41,7 +46,7 @@ pub fn build(db: &dyn Db, design: &Design, options: &Options) -> Result<Built, D
     let widened = || pass(db, "lanes", || tybec_opt::lanes::in_hardware(design, lanes, ports));
     let wide =
         (lanes > 1).then(widened).map(|wide| wide.ok_or_else(|| explain::too_wide(lanes))).transpose()?;
-    meet_clock(db, wide.as_ref().unwrap_or(design), options, shell)
+    meet_clock(db, wide.as_ref().unwrap_or(design), options, shell, reschedules)
         .map_err(|refusal| explain::refusal(&refusal, options))
 }
 
@@ -52,6 +57,7 @@ fn meet_clock(
     design: &Design,
     options: &Options,
     shell: Option<Shell>,
+    reschedules: usize,
 ) -> Result<Built, Refusal> {
     let asked = options.variant.clock_mhz;
     let (mut clock_mhz, wanted) = (asked, asked * CLOCK_MARGIN);
@@ -64,7 +70,7 @@ fn meet_clock(
         (pipeline, estimate)
     };
     let mut best = priced(pipeline);
-    for _ in 0..RESCHEDULES {
+    for _ in 0..reschedules {
         let Estimate { fmax_mhz, joined_luts, area, .. } = best.1;
         if fmax_mhz >= wanted && joined_luts * JOINED_SHARE <= area.luts {
             break;

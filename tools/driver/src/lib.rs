@@ -18,6 +18,7 @@
 
 mod compiler;
 mod explain;
+pub mod explore;
 mod hardware;
 mod options;
 mod queries;

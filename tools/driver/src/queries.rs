@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 
-use tybec_cost::Estimate;
+use tybec_cost::{Estimate, Figures};
 use tybec_frontend::{Diagnostic, Locator, Place, Program, elaborate};
 use tybec_ir::netlist::Pipeline;
 use tybec_ir::{Design, Iteration, Origin};
 use tybec_opt::FastMath;
 
 use crate::compiler::{Db, timed};
-use crate::hardware::{self, Built, cost, expand};
+use crate::hardware::{self, Built, RESCHEDULES, cost, expand};
 use crate::{Compiler, Options, Pass, Variant, explain, repetition};
 
 pub type Diagnostics = Vec<Diagnostic<Place>>;
@@ -55,10 +55,16 @@ impl Build {
             .map_err(|error| self.placed(compiler, &error))
     }
 
-    /// One pass over memory, after the optimisations that need no device.
+    /// The design after the optimisations that need no device.
+    pub fn sweep(self, compiler: &Compiler) -> Result<&Design, Diagnostics> {
+        let source = self.source_design(compiler)?;
+        Ok(sweep(compiler, self).unwrap_or(source))
+    }
+
+    /// One pass over memory: [`Build::sweep`], as many times over as it is chained.
     pub fn design(self, compiler: &Compiler) -> Result<&Design, Diagnostics> {
         self.iteration(compiler)?;
-        let sweep = sweep(compiler, self).expect("there is a source design");
+        let sweep = self.sweep(compiler)?;
         match explain::too_many_copies(sweep, self.options(compiler).variant) {
             Some(error) => Err(self.placed(compiler, &error)),
             None => Ok(chained(compiler, self).as_ref().unwrap_or(sweep)),
@@ -116,6 +122,18 @@ impl Build {
     pub fn estimate(self, compiler: &Compiler) -> Result<&Estimate, Diagnostics> {
         self.pipeline(compiler)?;
         Ok(estimate(compiler, self).as_ref().expect("the pipeline exists"))
+    }
+
+    pub fn figures(self, compiler: &Compiler) -> Result<Figures, Diagnostics> {
+        Ok(Figures::of(self.pipeline(compiler)?, self.estimate(compiler)?))
+    }
+
+    /// The figures of the first schedule that is tried, in a third of the time.
+    pub(crate) fn sketch(self, compiler: &Compiler) -> Result<Figures, Diagnostics> {
+        let options = self.options(compiler);
+        let Built { pipeline, estimate } = hardware::build(compiler, self.runnable(compiler)?, options, 0)
+            .map_err(|error| self.placed(compiler, &error))?;
+        Ok(Figures::of(&pipeline, &estimate.unwrap_or_else(|| cost(compiler, &pipeline, options))))
     }
 
     /// If the estimate falls short of the clock: what is in the way, and a clock that is met.
@@ -178,7 +196,12 @@ fn chained(db: &dyn Db, build: Build) -> Option<Design> {
 
 #[salsa::tracked]
 fn built(db: &dyn Db, build: Build) -> Option<Result<Built, Diagnostic<Origin>>> {
-    Some(hardware::build(db, chained(db, build).as_ref().or(sweep(db, build))?, build.options(db)))
+    Some(hardware::build(
+        db,
+        chained(db, build).as_ref().or(sweep(db, build))?,
+        build.options(db),
+        RESCHEDULES,
+    ))
 }
 
 #[salsa::tracked]

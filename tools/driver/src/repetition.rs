@@ -79,6 +79,7 @@ fn with_feed(interface: &Interface, mut feeds: Vec<Feed>, names: &(String, Strin
             Diagnostic::new(Code::Option, output.origin, message, "feed a memory of the same size and type");
         return Err(error.with(input.origin, "the input"));
     }
+    feeds.retain(|&other| other != feed);
     if let Some(other) = feeds.iter().find(|other| other.output == feed.output || other.input == feed.input) {
         let twice = if other.input == feed.input { input } else { output };
         return refuse(

@@ -3,62 +3,50 @@
 use std::collections::HashMap;
 
 use serde_json::{Value as Json, json};
-use tybec_driver::cost::{Area, Estimate, EwgtTerms, Home, Limit, Throughput, Traffic};
-use tybec_driver::frontend::{Locator, Resources, elaborate};
+use tybec_driver::cost::{Area, Estimate, Figures, Limit, Throughput, Traffic};
+use tybec_driver::frontend::Locator;
 use tybec_driver::ir::netlist::Pipeline;
-use tybec_driver::ir::{Design, Origin, Sources};
+use tybec_driver::ir::{Origin, Sources};
 use tybec_driver::{Build, Compiler, Diagnostics, Options, Variant};
 
 use crate::figures::{counted, grouped, rounded, table};
+use crate::subject::{Actual, Subject};
 
-const RESOURCES: [&str; 4] = ["LUTs", "flip-flops", "DSPs", "block RAMs"];
 const COSTLIEST_LINES: usize = 6;
 const MAX_STATEMENT_CHARS: usize = 56;
 const BAR_WIDTH: usize = 20;
 
 pub struct CostReport<'db> {
-    compiler: &'db Compiler,
-    top: &'db str,
-    options: &'db Options,
-    design: &'db Design,
-    pipeline: &'db Pipeline,
+    pub(crate) compiler: &'db Compiler,
+    pub(crate) subject: Subject<'db>,
+    pub(crate) options: &'db Options,
+    pub(crate) pipeline: &'db Pipeline,
     estimate: &'db Estimate,
-    locator: Locator<'db>,
-    stated: Option<Resources>,
-    traffic: Option<Traffic>,
-}
-
-/// What synthesis found.
-pub struct Actual {
-    pub area: Area,
-    /// `None` with no place and route.
-    pub fmax_mhz: Option<f64>,
+    pub(crate) figures: Figures,
+    pub(crate) locator: Locator<'db>,
 }
 
 /// A line of the source, or the control logic, with all that it costs.
-struct Line {
-    origin: Origin,
-    area: Area,
+pub(crate) struct Line {
+    pub origin: Origin,
+    pub area: Area,
 }
 
 impl<'db> CostReport<'db> {
     pub fn new(compiler: &'db Compiler, build: Build, top: &'db str) -> Result<Self, Diagnostics> {
-        let (options, design) = (build.options(compiler), build.design(compiler)?);
         Ok(CostReport {
             compiler,
-            top,
-            options,
+            subject: Subject::new(compiler, build, top)?,
+            options: build.options(compiler),
             estimate: build.estimate(compiler)?,
             pipeline: build.pipeline(compiler)?,
-            design,
-            traffic: options.deployment.traffic(&design.interface),
+            figures: build.figures(compiler)?,
             locator: build.locator(compiler),
-            stated: elaborate(compiler, build.program(compiler)).resources,
         })
     }
 
     pub fn json(&self) -> Json {
-        let mut object = self.figures(self.estimate.area, Some(self.estimate.fmax_mhz));
+        let mut object = self.subject.json(self.options.variant, self.figures);
         let position = |origin| {
             let (file, line) = self.locator.line(origin).unzip();
             json!({ "file": file, "line": line })
@@ -68,71 +56,13 @@ impl<'db> CostReport<'db> {
             json!({ "file": file, "line": line, "luts": area.luts, "ffs": area.ffs, "dsps": area.dsps, "brams": area.brams })
         };
         object["recurrence"] = self.loop_origins().into_iter().map(position).collect();
-        object["lines"] = self.costliest_lines().into_iter().map(line).collect();
+        object["lines"] = self.costliest_lines().map(line).collect();
         object
     }
 
     pub fn json_beside(&self, actual: &Actual) -> Json {
-        json!({ "estimate": self.figures(self.estimate.area, Some(self.estimate.fmax_mhz)), "actual": self.figures(actual.area, actual.fmax_mhz) })
-    }
-
-    fn figures(&self, area: Area, fmax_mhz: Option<f64>) -> Json {
-        let (estimate, device, (ops, critical_path)) =
-            (self.estimate, &self.options.device, self.design.operations_and_critical_path());
-        let (terms, variant) = (fmax_mhz.map(|mhz| self.terms(mhz)), self.options.variant);
-        let stated = self.stated.map(|stated| json!({ "luts": stated.luts, "ffs": stated.ffs, "bram_bits": stated.bram_bits, "dsps": stated.dsps }));
-        json!({
-            "top": self.top,
-            "device": device.name,
-            "board": self.options.deployment.board.as_ref().map(|board| &board.name),
-            "data": self.options.deployment.home().map(Home::name),
-            "lanes": variant.lanes,
-            "chain": variant.chain,
-            "multipliers": variant.multipliers.name(),
-            "luts": area.luts,
-            "ffs": area.ffs,
-            "dsps": area.dsps,
-            "brams": area.brams,
-            "fits": area.fits(device.capacity),
-            "mapped": estimate.is_mapped,
-            "clock_mhz": self.options.variant.clock_mhz,
-            "fmax_mhz": fmax_mhz,
-            "clock_checked": device.clock_checked,
-            "latency": estimate.latency,
-            "ii": self.pipeline.interval,
-            "cycles": estimate.cycles,
-            "ewgt": fmax_mhz.map(|mhz| self.throughput(mhz).ewgt),
-            "ewgt_paper": terms.map(|terms| terms.ewgt()),
-            "ewgt_terms": terms,
-            "limit": self.throughput(fmax_mhz.unwrap_or(estimate.fmax_mhz)).limit.name(),
-            "ops": ops,
-            "critical_path": critical_path,
-            "stated_resources": stated,
-        })
-    }
-
-    fn throughput(&self, clock_mhz: f64) -> Throughput {
-        self.options.deployment.throughput(
-            &self.design.interface,
-            self.options.variant.chain,
-            self.estimate.cycles,
-            clock_mhz,
-        )
-    }
-
-    fn terms(&self, clock_mhz: f64) -> EwgtTerms {
-        let (Options { variant, deployment, .. }, interval) = (self.options, self.pipeline.interval);
-        EwgtTerms {
-            lanes: variant.lanes,
-            vector_width: variant.chain,
-            configurations: deployment.configurations,
-            reconfiguration_time: deployment.reconfiguration_time,
-            instructions: 1,
-            ticks_per_instruction: interval,
-            period: 1e-6 / clock_mhz,
-            pipeline_depth: self.estimate.latency.div_ceil(interval.into()),
-            work_items: self.design.interface.work_items(),
-        }
+        let estimate = self.subject.json(self.options.variant, self.figures);
+        json!({ "estimate": estimate, "actual": self.subject.actual_json(self.options.variant, self.figures, actual) })
     }
 
     pub fn text(&self) -> String {
@@ -140,7 +70,7 @@ impl<'db> CostReport<'db> {
         let verdict = if estimate.fits { "fits" } else { "does NOT fit" };
         format!(
             "{} {verdict} {}{}\n\n{}\n{}\n{}",
-            self.top,
+            self.subject.top,
             device.name,
             if estimate.is_mapped { "" } else { ", by a rough estimate from tables" },
             self.resources(),
@@ -155,7 +85,7 @@ impl<'db> CostReport<'db> {
         };
         let mut rows = vec![["", "estimate", "actual", "error"].map(String::from).to_vec()];
         for ((name, estimated), actual) in
-            RESOURCES.iter().zip(self.estimate.area.to_array()).zip(actual.area.to_array())
+            Area::NAMES.iter().zip(self.estimate.area.to_array()).zip(actual.area.to_array())
         {
             rows.push(vec![
                 name.to_string(),
@@ -170,7 +100,7 @@ impl<'db> CostReport<'db> {
         rows.push(vec!["clock, MHz".into(), format!("{estimated:.1}"), shown, off]);
         format!(
             "{} on {}, built for {} MHz\n\n{}",
-            self.top,
+            self.subject.top,
             self.options.device.name,
             self.options.variant.clock_mhz,
             table("<>>>", &rows)
@@ -179,7 +109,7 @@ impl<'db> CostReport<'db> {
 
     fn resources(&self) -> String {
         let (used, capacity) = (self.estimate.area.to_array(), self.options.device.capacity.to_array());
-        let stated = self.stated.map(|stated| {
+        let stated = self.subject.stated.map(|stated| {
             [
                 grouped(stated.luts),
                 grouped(stated.ffs),
@@ -195,7 +125,7 @@ impl<'db> CostReport<'db> {
                 .as_ref()
                 .map_or(String::new(), |stated| format!("`!resources` states {}", stated[nth]));
             vec![
-                RESOURCES[nth].into(),
+                Area::NAMES[nth].into(),
                 grouped(used[nth]),
                 "of".into(),
                 grouped(capacity[nth]),
@@ -204,11 +134,17 @@ impl<'db> CostReport<'db> {
                 stated,
             ]
         };
-        table("<><><><", &(0..RESOURCES.len()).map(row).collect::<Vec<_>>())
+        table("<><><><", &(0..Area::NAMES.len()).map(row).collect::<Vec<_>>())
     }
 
     fn speed(&self) -> String {
-        let (estimate, interval, interface) = (self.estimate, self.pipeline.interval, &self.design.interface);
+        table("<><", &self.speed_rows().map(Vec::from))
+    }
+
+    /// Each a name, a figure and a remark.
+    pub(crate) fn speed_rows(&self) -> [[String; 3]; 4] {
+        let (estimate, interval, interface) =
+            (self.estimate, self.pipeline.interval, &self.subject.design.interface);
         let unchecked =
             if self.options.device.clock_checked { "" } else { "; never checked by place and route" };
         let clock = format!(
@@ -226,9 +162,10 @@ impl<'db> CostReport<'db> {
         } else {
             format!("for a {unit}")
         };
-        let Throughput { ewgt, limit, .. } = self.throughput(estimate.fmax_mhz);
+        let Throughput { ewgt, limit, .. } = self.subject.throughput(self.options.variant, self.figures);
+        let traffic = self.options.deployment.traffic(interface);
         let cause = match interval {
-            _ if let Some(Traffic { bytes, gb_s, .. }) = self.traffic.filter(|_| limit != Limit::Compute) => {
+            _ if let Some(Traffic { bytes, gb_s, .. }) = traffic.filter(|_| limit != Limit::Compute) => {
                 format!("a {pass} moves {}, at {gb_s} GB/s", counted(bytes, "byte"))
             }
             1 => {
@@ -257,7 +194,7 @@ impl<'db> CostReport<'db> {
                 }
             }
         };
-        let rows = [
+        [
             ["clock".into(), format!("{:.1} MHz", estimate.fmax_mhz), clock],
             [
                 "cycles".into(),
@@ -266,8 +203,7 @@ impl<'db> CostReport<'db> {
             ],
             ["EWGT".into(), rounded(ewgt), format!("{unit}s a second at that clock")],
             ["limit".into(), limit.name().into(), cause],
-        ];
-        table("<><", &rows.map(Vec::from))
+        ]
     }
 
     fn lines(&self) -> String {
@@ -281,26 +217,21 @@ impl<'db> CostReport<'db> {
         table("<>>>><", &rows)
     }
 
+    fn costliest_lines(&self) -> impl Iterator<Item = Line> {
+        self.all_lines().into_iter().take(COSTLIEST_LINES)
+    }
+
     /// By their share of the device, summed over its resources.
-    fn costliest_lines(&self) -> Vec<Line> {
+    pub(crate) fn all_lines(&self) -> Vec<Line> {
         let mut by_line = HashMap::new();
         for &(origin, area) in &self.estimate.area_by_origin {
             let line =
                 by_line.entry(self.locator.line(origin)).or_insert(Line { origin, area: Area::default() });
             line.area = line.area + area;
         }
-        let capacity = self.options.device.capacity.to_array();
-        let share = |line: &Line| {
-            line.area
-                .to_array()
-                .iter()
-                .zip(capacity)
-                .map(|(&used, all)| used as f64 / all.max(1) as f64)
-                .sum::<f64>()
-        };
+        let share = |line: &Line| line.area.shares(self.options.device.capacity).iter().sum::<f64>();
         let mut lines: Vec<Line> = by_line.into_values().collect();
         lines.sort_by(|a, b| share(b).total_cmp(&share(a)).then(a.origin.cmp(&b.origin)));
-        lines.truncate(COSTLIEST_LINES);
         lines
     }
 
@@ -312,11 +243,11 @@ impl<'db> CostReport<'db> {
         origins
     }
 
-    fn position(&self, origin: Origin) -> String {
+    pub(crate) fn position(&self, origin: Origin) -> String {
         self.locator.line(origin).map_or("control logic".into(), |(file, line)| format!("{file}:{line}"))
     }
 
-    fn statement(&self, origin: Origin) -> String {
+    pub(crate) fn statement(&self, origin: Origin) -> String {
         let Some(place) = self.locator.place(origin) else { return String::new() };
         let first_line = place.file.text(self.compiler)[place.bytes].lines().next().unwrap_or("");
         let text = first_line.split_whitespace().collect::<Vec<_>>().join(" ").replace(char::is_control, "?");

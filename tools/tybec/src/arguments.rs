@@ -15,7 +15,7 @@ const EXAMPLES: &str = "Examples:
 
 /// Compiles numeric streaming kernels to FPGAs.
 #[derive(Parser)]
-#[command(name = "tybec", version, after_help = EXAMPLES)]
+#[command(name = "tybec", version, after_help = EXAMPLES, args_override_self = true)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -27,6 +27,9 @@ pub struct Arguments {
     /// Print the cost as JSON
     #[arg(long, requires = "cost")]
     pub json: bool,
+    /// Also write the cost as a page, with charts of other numbers of lanes
+    #[arg(long, value_name = "PATH", requires = "cost")]
+    pub html: Option<PathBuf>,
     /// Write the design in these forms
     #[arg(long, value_name = "FORM", value_delimiter = ',')]
     pub emit: Vec<Form>,
@@ -73,6 +76,16 @@ pub enum Command {
         #[arg(long)]
         no_route: bool,
     },
+    /// Find the fastest variant that fits; --lanes, --chain, --clock and --multipliers each pin their choice
+    #[command(
+        after_help = "Example:\n  tybec explore heat.tirl --board kc705 --iterations 240 --html heat.html"
+    )]
+    Explore {
+        #[command(flatten)]
+        source: Source,
+        #[command(flatten)]
+        search: Search,
+    },
     /// List the built-in devices and boards, or print the file of one
     #[command(after_help = "Example:\n  tybec devices ecp5-25f > mine.toml")]
     Devices { name: Option<String> },
@@ -89,6 +102,41 @@ pub struct Source {
     /// Define a macro, overriding the file's own
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     pub defines: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Search {
+    /// Print JSON, with every variant
+    #[arg(long)]
+    pub json: bool,
+    /// Also write a page, with charts
+    #[arg(long, value_name = "PATH")]
+    pub html: Option<PathBuf>,
+    /// The most lanes to try
+    #[arg(long, value_name = "N", default_value_t = Search::MAX_LANES, value_parser = up_to(Variant::MAX_LANES))]
+    pub max_lanes: u32,
+    /// The longest chain to try, among those that divide --iterations
+    #[arg(long, value_name = "C", default_value_t = 64, value_parser = up_to(Variant::MAX_CHAIN))]
+    pub max_chain: u32,
+    /// The clocks to try [default: five, from 0.75 to 2 times the device's usual one]
+    #[arg(long, value_name = "MHZ", value_delimiter = ',', value_parser = clock, conflicts_with = "clock")]
+    pub clocks: Vec<f64>,
+    /// Build the best N variants in full; with 0, all figures are only screened
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(..=1000))]
+    pub confirm: u32,
+    /// Synthesise the best N, and choose among them by the result
+    #[arg(long, value_name = "N", value_parser = up_to(1000))]
+    pub synth: Option<u32>,
+    /// Start each synthesis with this command, such as `srun`, and all at once
+    #[arg(long, value_name = "CMD", requires = "synth")]
+    pub launcher: Option<String>,
+    /// Stop each synthesis after Yosys
+    #[arg(long, requires = "synth")]
+    pub no_route: bool,
+}
+
+impl Search {
+    pub const MAX_LANES: u32 = 128;
 }
 
 #[derive(Args)]
@@ -241,6 +289,51 @@ pub enum DataFormat {
 pub enum MessageFormat {
     Human,
     Json,
+}
+
+impl Shared {
+    /// The arguments that give these options again, but for the variant's own and those that change no design.
+    pub fn flags(&self, defines: &[String]) -> Vec<String> {
+        let (Repeats { iterations, feed, until, check_every }, system) = (&self.repeats, &self.system);
+        let text = |number: &Option<u32>| number.map(|number| number.to_string());
+        let test = |Stop { output, cond, above, bound, .. }: &Stop| {
+            format!(
+                "{output}{}{}{bound}",
+                if *above { ">" } else { "<" },
+                if *cond == Cond::Le { "=" } else { "" }
+            )
+        };
+        let once = [
+            ("-O", (self.optimize == 0).then(|| "0".into())),
+            ("--top", self.top.clone()),
+            ("--device", self.device.clone()),
+            ("--board", self.board.clone()),
+            ("--frame", text(&self.frame)),
+            ("--iterations", text(iterations)),
+            ("--until", until.as_ref().map(test)),
+            ("--check-every", text(check_every)),
+            ("--data", system.data.map(|home| home.name().into())),
+            ("--shell", system.shell.map(|ShellKind::Onchip| "onchip".into())),
+            ("--configurations", text(&Some(system.configurations).filter(|&count| count > 1))),
+            (
+                "--reconfiguration-time",
+                (system.reconfiguration_time > 0.0).then(|| system.reconfiguration_time.to_string()),
+            ),
+        ];
+        let valued = (defines.iter().map(|define| ("-D", define.clone())))
+            .chain(once.into_iter().filter_map(|(flag, value)| Some((flag, value?))))
+            .chain(feed.iter().map(|(output, input)| ("--feed", format!("{output}={input}"))))
+            .chain(self.skip.iter().map(|pass| ("--skip", pass.name().into())));
+        let switches = [
+            ("--reassociate", self.reassociate),
+            ("--fuse", self.fuse),
+            ("--fast-math", self.fast_math),
+            ("--no-stall", self.no_stall),
+            ("--reset-low", self.reset_low),
+        ];
+        let switches = switches.into_iter().filter(|switch| switch.1).map(|switch| switch.0.into());
+        valued.flat_map(|(flag, value)| [flag.into(), value]).chain(switches).collect()
+    }
 }
 
 fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(

@@ -21,9 +21,11 @@ pub struct Project<'t> {
     pub compiler: &'t Compiler,
     pub build: Build,
     pub top: String,
-    /// The files read so far, which nothing may write over.
+    /// The files read so far, the design first, which nothing may write over.
     pub inputs: Vec<PathBuf>,
     pub directory: Option<&'t Path>,
+    /// The arguments that, with a variant's, build the design again.
+    pub flags: Vec<String>,
 }
 
 impl<'t> Project<'t> {
@@ -52,7 +54,15 @@ impl<'t> Project<'t> {
         }
         terminal.report(diagnostics);
         let inputs = [path].into_iter().chain(platform.files).chain(compiler.included()).collect();
-        Ok(Project { terminal, compiler, build, top, inputs, directory: shared.directory.as_deref() })
+        Ok(Project {
+            terminal,
+            compiler,
+            build,
+            top,
+            inputs,
+            directory: shared.directory.as_deref(),
+            flags: shared.flags(&defines),
+        })
     }
 
     pub fn pipeline(&self) -> Result<&'t Pipeline> {

@@ -1,6 +1,7 @@
 //! What each command does.
 
 mod emit;
+mod explore;
 mod run;
 mod verify;
 
@@ -25,6 +26,9 @@ pub fn dispatch(arguments: &Arguments, terminal: &Terminal) -> Result<()> {
         }
         Command::Verify { source, data, seed } => verify::verify(open(source)?, data, *seed),
         Command::Synth { source, json, no_route } => synth(&open(source)?, *json, !no_route),
+        Command::Explore { source, search } => {
+            explore::explore(&open(source)?, &arguments.shared.shape, search)
+        }
         Command::Devices { name } => {
             let text = name.as_deref().map_or_else(
                 || Ok(tybec_report::devices()),
@@ -41,7 +45,8 @@ pub fn dispatch(arguments: &Arguments, terminal: &Terminal) -> Result<()> {
 }
 
 fn compile(project: &Project, arguments: &Arguments) -> Result<()> {
-    let written = emit::emit(project, &arguments.emit)?;
+    let mut written = emit::emit(project, &arguments.emit)?;
+    written.extend(arguments.html.as_deref().map(|path| explore::cost_page(project, path)).transpose()?);
     if arguments.cost || arguments.emit.contains(&Form::Verilog) {
         project.warn_of_missed_clock();
     }

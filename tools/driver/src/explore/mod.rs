@@ -1,0 +1,237 @@
+//! The search for the best variant.
+//!
+//! Building every variant would take minutes, so all are screened, and only the leaders are built. Each of those
+//! corrects the screen, until the best that fits is one that was built.
+
+mod screen;
+
+use std::cmp::Ordering;
+
+use num_integer::Integer;
+use rayon::prelude::*;
+use tybec_cost::{Device, Figures, Limit, Throughput};
+use tybec_ir::Interface;
+
+use self::screen::{Screen, is_same_family};
+use crate::{Build, Compiler, Diagnostics, Multipliers, Options, Variant};
+
+/// The clocks to try, as shares of the device's usual one, which comes first.
+const CLOCKS: [f64; 5] = [1.0, 0.75, 1.25, 1.5, 2.0];
+/// The lanes that are built, if they fit, to see how far a recurrence widens.
+const PROBES: [u32; 4] = [3, 4, 8, 16];
+
+/// The values to try of each choice. Lanes and chains are in ascending order, and none is empty.
+#[derive(Clone, Debug)]
+pub struct Space {
+    pub lanes: Vec<u32>,
+    pub chains: Vec<u32>,
+    pub clocks_mhz: Vec<f64>,
+    pub multipliers: Vec<Multipliers>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Candidate {
+    pub variant: Variant,
+    pub figures: Figures,
+    pub throughput: Throughput,
+    /// Of the resource that it takes the most of. Up to 1 fits.
+    pub share: f64,
+    /// `None` if it was only screened.
+    pub build: Option<Build>,
+}
+
+pub struct Exploration {
+    /// The best first. Those that fit come before any that do not.
+    pub candidates: Vec<Candidate>,
+}
+
+/// Why there is nothing faster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wall {
+    Bandwidth(Limit),
+    /// Its position in [`tybec_cost::Area::NAMES`].
+    Resource(usize),
+    Recurrence,
+    /// Nothing faster was tried.
+    Sweep,
+}
+
+impl Space {
+    /// All that the options allow, up to so many lanes and sweeps in a chain.
+    pub fn up_to(most_lanes: u32, longest_chain: u32, interface: &Interface, options: &Options) -> Space {
+        let Options { repetition, device, protocol, .. } = options;
+        let stops = repetition
+            .until
+            .iter()
+            .fold(repetition.sweeps.unwrap_or(1), |stops, until| stops.gcd(&until.every));
+        let is_useful = |&lanes: &u32| {
+            (interface.is_endless() || u64::from(lanes) <= interface.work_items())
+                && protocol.line.is_none_or(|line| line.is_multiple_of(lanes))
+        };
+        let clocks = CLOCKS.map(|share| share * device.default_clock_mhz).into_iter();
+        Space {
+            lanes: (1..=most_lanes).filter(is_useful).collect(),
+            chains: (1..=longest_chain).filter(|&chain| stops.is_multiple_of(chain)).collect(),
+            clocks_mhz: clocks.filter(|mhz| Device::CLOCKS_MHZ.contains(mhz)).collect(),
+            multipliers: Multipliers::ALL.to_vec(),
+        }
+    }
+
+    fn families(&self) -> Vec<Variant> {
+        let (lanes, chain) = (self.lanes[0], self.chains[0]);
+        let at_each_clock = |&multipliers| {
+            self.clocks_mhz.iter().map(move |&clock_mhz| Variant { lanes, chain, clock_mhz, multipliers })
+        };
+        self.multipliers.iter().flat_map(at_each_clock).collect()
+    }
+}
+
+/// The figures of the best `confirmed` variants that fit are those of their builds, as are those of `known`.
+pub fn explore(
+    compiler: &Compiler,
+    build: Build,
+    space: &Space,
+    known: &[Variant],
+    confirmed: usize,
+) -> Result<Exploration, Diagnostics> {
+    let (options, interface, families) =
+        (build.options(compiler), &build.sweep(compiler)?.interface, space.families());
+    let second = |axis: &[u32]| axis.get(1).copied();
+    let mut screen = compiler.timed("sketch", || {
+        Screen::new(compiler, build, &families, (second(&space.lanes), second(&space.chains)))
+    })?;
+    // With no products, the kind of multiplier changes nothing.
+    let uses_dsps = screen.figures(families[0]).is_none_or(|figures| figures.area.dsps > 0);
+    let families = families.iter().filter(|family| uses_dsps || family.multipliers == space.multipliers[0]);
+    let shapes = space.chains.iter().flat_map(|&chain| space.lanes.iter().map(move |&lanes| (lanes, chain)));
+    let mut open: Vec<Variant> = families
+        .flat_map(|&family| shapes.clone().map(move |(lanes, chain)| Variant { lanes, chain, ..family }))
+        .collect();
+    let (mut built, mut next) = (Vec::new(), known.to_vec());
+    if confirmed > 0 && screen.meets_recurrence() {
+        let probes = open.iter().take(space.lanes.len()).filter(|variant| PROBES.contains(&variant.lanes));
+        let fits = |&&variant: &&Variant| {
+            screen.figures(variant).is_some_and(|figures| figures.area.fits(options.device.capacity))
+        };
+        next.extend(probes.filter(fits));
+    }
+    loop {
+        let attempt = |compiler: &Compiler, variant| {
+            let build = build.with(compiler, variant);
+            Some((build.figures(compiler).ok()?, build))
+        };
+        let outcomes = compiler.timed("confirm", || in_parallel(compiler, &next, attempt));
+        for (variant, outcome) in next.into_iter().zip(outcomes) {
+            let Some((figures, build)) = outcome else {
+                // What refuses a variant refuses the larger ones too.
+                open.retain(|other| {
+                    !is_same_family(*other, variant)
+                        || other.lanes < variant.lanes
+                        || other.chain < variant.chain
+                });
+                continue;
+            };
+            if screen.figures(variant).is_some() {
+                screen.learn(variant, figures);
+            }
+            open.retain(|&other| other != variant);
+            built.push(Candidate {
+                build: Some(build),
+                ..Candidate::new(options, interface, variant, figures)
+            });
+        }
+        let screened = open.iter().filter_map(|&variant| {
+            Some(Candidate::new(options, interface, variant, screen.figures(variant)?))
+        });
+        let mut candidates: Vec<Candidate> =
+            compiler.timed("screen", || built.iter().cloned().chain(screened).collect());
+        candidates.sort_by(Candidate::rank);
+        // If nothing seems to fit, the smallest is built, in case it does.
+        let leaders =
+            candidates.iter().take(confirmed).enumerate().filter(|(nth, leader)| *nth == 0 || leader.fits());
+        next =
+            leaders.filter(|(_, leader)| leader.build.is_none()).map(|(_, leader)| leader.variant).collect();
+        if next.is_empty() {
+            return Ok(Exploration { candidates });
+        }
+    }
+}
+
+fn in_parallel<T: Copy + Sync, R: Send>(
+    compiler: &Compiler,
+    items: &[T],
+    work: impl Fn(&Compiler, T) -> R + Sync + Send,
+) -> Vec<R> {
+    items
+        .par_iter()
+        .with_max_len(1)
+        .map_with(compiler.clone(), |compiler, &item| work(compiler, item))
+        .collect()
+}
+
+impl Candidate {
+    pub fn new(options: &Options, interface: &Interface, variant: Variant, figures: Figures) -> Candidate {
+        Candidate {
+            variant,
+            figures,
+            throughput: options.deployment.throughput(
+                interface,
+                variant.chain,
+                figures.cycles,
+                figures.fmax_mhz,
+            ),
+            share: figures.area.shares(options.device.capacity).into_iter().fold(0.0, f64::max),
+            build: None,
+        }
+    }
+
+    pub fn fits(&self) -> bool {
+        self.share <= 1.0
+    }
+
+    /// Those that fit are ranked by speed and then by size, and the rest by size.
+    pub fn rank(&self, other: &Candidate) -> Ordering {
+        let speed = |candidate: &Candidate| if candidate.fits() { candidate.throughput.ewgt } else { 0.0 };
+        let logic = |candidate: &Candidate| (candidate.figures.area.luts, candidate.figures.area.ffs);
+        speed(other)
+            .total_cmp(&speed(self))
+            .then(self.share.total_cmp(&other.share))
+            .then(logic(self).cmp(&logic(other)))
+    }
+}
+
+impl Exploration {
+    pub fn best(&self) -> Option<&Candidate> {
+        self.candidates.first().filter(|best| best.fits())
+    }
+
+    /// The positions of the variants that fit, and than which no other is both as fast and smaller.
+    pub fn front(&self) -> Vec<usize> {
+        let mut least = f64::INFINITY;
+        let is_smallest_yet = |&nth: &usize| {
+            let (candidate, earlier) = (&self.candidates[nth], least);
+            least = least.min(candidate.share);
+            candidate.fits() && candidate.share < earlier
+        };
+        (0..self.candidates.len()).filter(is_smallest_yet).collect()
+    }
+
+    /// What stops `best`.
+    pub fn wall(&self, best: &Candidate, options: &Options) -> Wall {
+        /// A variant must be so much faster to show what is in the way, and not merely how screening errs.
+        const FASTER: f64 = 1.02;
+        let is_faster =
+            |other: &&Candidate| !other.fits() && other.throughput.ewgt > FASTER * best.throughput.ewgt;
+        match self.candidates.iter().find(is_faster) {
+            _ if best.throughput.limit != Limit::Compute => Wall::Bandwidth(best.throughput.limit),
+            None if best.figures.interval > 1 => Wall::Recurrence,
+            None => Wall::Sweep,
+            Some(next) => {
+                let shares = next.figures.area.shares(options.device.capacity);
+                Wall::Resource(
+                    shares.iter().position(|&share| share == next.share).expect("it is the greatest"),
+                )
+            }
+        }
+    }
+}
