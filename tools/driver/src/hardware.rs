@@ -13,7 +13,7 @@ use crate::queries::pass;
 use crate::{Options, Pass, explain, repetition};
 
 /// How far above the clock its estimate should be, as place and route varies.
-const CLOCK_MARGIN: f64 = 1.05;
+pub const CLOCK_MARGIN: f64 = 1.05;
 const CLEAR_GAIN: f64 = 0.02;
 pub const RESCHEDULES: usize = 2;
 /// With one LUT in so many joined, shorter stages are worth a try.

@@ -154,6 +154,11 @@ pub fn explore(
         if next.is_empty() {
             return Ok(Exploration { candidates });
         }
+        // A rival at another clock would be next if the leader disappoints, and a second core builds it for nothing.
+        let mut rivals = candidates.iter().take_while(|rival| rival.fits() && rival.build.is_none());
+        let rival =
+            rivals.find(|rival| rival.variant.clock_mhz != next[0].clock_mhz).filter(|_| next.len() == 1);
+        next.extend(rival.map(|rival| rival.variant));
     }
 }
 

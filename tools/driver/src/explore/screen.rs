@@ -6,6 +6,7 @@
 use tybec_cost::{Area, Figures};
 
 use super::in_parallel;
+use crate::hardware::CLOCK_MARGIN;
 use crate::{Build, Compiler, Diagnostics, Variant};
 
 /// A screened clock is lowered so much that a variant is built only if it promises a clear gain.
@@ -27,8 +28,16 @@ pub struct Screen {
     corners: [[Vector; 2]; 2],
     /// `base`, at each clock and with each kind of multiplier that can be built.
     families: Vec<(Variant, Vector)>,
-    /// For each variant that has been built: its figures over those that were expected.
-    lessons: Vec<(Variant, Vector)>,
+    lessons: Vec<Lesson>,
+}
+
+/// What a variant that was built says of those near it.
+struct Lesson {
+    variant: Variant,
+    /// Its figures over those that were expected.
+    ratios: Vector,
+    /// If it missed its clock, no other clock will do much better.
+    ceiling: f64,
 }
 
 fn vector(figures: Figures) -> Vector {
@@ -98,18 +107,32 @@ impl Screen {
     }
 
     pub fn learn(&mut self, variant: Variant, built: Figures) {
-        let (built, expected) = (vector(built), self.extrapolate(variant).expect("it was screened"));
-        self.lessons.push((variant, std::array::from_fn(|nth| (built[nth] + 1.0) / (expected[nth] + 1.0))));
+        let (figures, expected) = (vector(built), self.extrapolate(variant).expect("it was screened"));
+        let ratios = std::array::from_fn(|nth| (figures[nth] + 1.0) / (expected[nth] + 1.0));
+        let ceiling = if built.fmax_mhz < variant.clock_mhz { built.fmax_mhz } else { f64::MAX };
+        self.lessons.push(Lesson { variant, ratios, ceiling });
     }
 
     /// `None` if variants like it cannot be built.
     pub fn figures(&self, variant: Variant) -> Option<Figures> {
         let mut figures = self.extrapolate(variant)?;
         let by_distance =
-            |a: &&(Variant, _), b: &&(Variant, _)| distance(variant, a.0).total_cmp(&distance(variant, b.0));
-        if let Some((_, ratios)) = self.lessons.iter().min_by(by_distance) {
-            figures = std::array::from_fn(|nth| {
-                if figures[nth] == 0.0 { 0.0 } else { (figures[nth] + 1.0) * ratios[nth] - 1.0 }
+            |a: &&Lesson, b: &&Lesson| distance(variant, a.variant).total_cmp(&distance(variant, b.variant));
+        if let Some(lesson) = self.lessons.iter().min_by(by_distance) {
+            // The smallest variants were sketched themselves, so a large one says little of their area.
+            let growth = |variant: Variant| {
+                (f64::from(variant.lanes * variant.chain) / f64::from(self.base.lanes * self.base.chain)).ln()
+            };
+            let trust = if growth(variant) < growth(lesson.variant) {
+                growth(variant) / growth(lesson.variant)
+            } else {
+                1.0
+            };
+            figures = std::array::from_fn(|nth| match nth {
+                FMAX if lesson.variant.clock_mhz != variant.clock_mhz => figures[nth].min(lesson.ceiling),
+                _ if figures[nth] == 0.0 => 0.0,
+                ..FMAX => (figures[nth] + 1.0) * lesson.ratios[nth].powf(trust) - 1.0,
+                _ => (figures[nth] + 1.0) * lesson.ratios[nth] - 1.0,
             });
         }
         let whole = |nth: usize| figures[nth].round() as u64;
@@ -141,8 +164,13 @@ impl Screen {
         let sweeps = f64::from(variant.chain) / f64::from(base.chain);
         let (copies, slowing) =
             (sweeps * f64::from(variant.lanes) / f64::from(base.lanes), own[INTERVAL] / first[INTERVAL]);
+        // A build that falls short is scheduled again for a faster clock, which a sketch is not.
+        let alike = self.families.iter().filter(|family| family.0.multipliers == variant.multipliers);
+        let reachable =
+            alike.filter(|family| family.1[INTERVAL] <= own[INTERVAL]).map(|family| family.1[FMAX]);
+        let rescheduled = reachable.fold(0.0, f64::max).min(CLOCK_MARGIN * variant.clock_mhz);
         Some(std::array::from_fn(|nth| match nth {
-            FMAX => own[FMAX],
+            FMAX => own[FMAX].max(rescheduled),
             INTERVAL => spanned(nth, wide).max(1.0) * slowing,
             // Another clock changes the depth of each sweep's pipeline.
             LATENCY | CYCLES => {

@@ -55,11 +55,18 @@ pub fn page(cost: &CostReport, explored: &ExploreReport) -> String {
         variants::against_lanes(explored, shown),
         escape(&explored.headline()),
         escape(&best),
-        escape(&wall),
+        prose(&wall),
         variants::front(explored, shown),
         source::pipeline(cost),
         source::listing(cost),
     )
+}
+
+/// Our own words, in which backquotes mark code.
+fn prose(text: &str) -> String {
+    let part =
+        |(nth, part): (usize, &str)| if nth % 2 == 1 { format!("<code>{part}</code>") } else { part.into() };
+    escape(text).split('`').enumerate().map(part).collect()
 }
 
 /// Safe both between tags and in a quoted attribute.

@@ -33,7 +33,7 @@ pub fn pipeline(report: &CostReport) -> String {
         rows.sort_by_key(|row| std::cmp::Reverse(row.iter().map(|span| span.last - span.first).max()));
         let left_out = rows.split_off(rows.len().min(MAX_ROWS)).len();
         rows.sort_by_key(|row| {
-            (row.iter().map(|span| (span.first, span.last)).min(), report.locator.line(row[0].origin))
+            (row.iter().map(|span| (span.last, span.first)).max(), report.locator.line(row[0].origin))
         });
         let ticks = pace.ticks.map_or("no end".into(), |ticks| counted(ticks, "tick"));
         let every =

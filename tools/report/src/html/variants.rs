@@ -48,13 +48,18 @@ pub fn against_lanes(report: &ExploreReport, shown: Variant) -> String {
     if let Some(too_many) = too_many.filter(|&too_many| too_many <= last) {
         [&mut speed, &mut size]
             .into_iter()
-            .for_each(|chart| chart.beyond("compute wall: the device is full", f64::from(too_many) - 0.5));
+            .for_each(|chart| chart.beyond("compute wall", f64::from(too_many) - 0.5));
     }
-    speed.line(
-        "compute",
-        "unlimited bandwidth",
-        slice.iter().map(|each| (lanes(each), each.throughput.compute_wall)),
-    );
+    if saturated.is_some() {
+        speed.line(
+            "compute",
+            "unlimited bandwidth",
+            slice.iter().map(|each| (lanes(each), each.throughput.compute_wall)),
+        );
+    }
+    if most > 100.0 {
+        size.level("full", "capacity", 100.0);
+    }
     walls
         .into_iter()
         .filter_map(|(class, name, rate)| Some((class, name, rate?)))
@@ -105,7 +110,7 @@ pub fn front(report: &ExploreReport, shown: Variant) -> String {
         format!("<tr{}>{cells}</tr>\n", if candidates[nth].variant == shown { " class=\"this\"" } else { "" })
     };
     format!(
-        "<div class=\"pair\">{}<div class=\"scroll\"><table class=\"front\"><tr>{}</tr>\n{}</table>\
+        "<div class=\"pair uneven\">{}<div class=\"scroll\"><table class=\"front\"><tr>{}</tr>\n{}</table>\
          <p class=\"note\">~ is screened from smaller variants, not built.</p></div></div>\n",
         chart.figure("Throughput against size"),
         HEADINGS.map(|heading| format!("<th>{heading}</th>")).concat(),

@@ -1,7 +1,9 @@
 //! Which queries run again after an edit.
 
+use tybec_driver::cost::Device;
+use tybec_driver::explore::{Space, explore};
 use tybec_driver::ir::Sources;
-use tybec_driver::{Build, Compiler, Options, Variant};
+use tybec_driver::{Build, Compiler, Options, Repetition, Variant};
 
 use crate::support::example;
 
@@ -45,7 +47,22 @@ fn another_clock_reuses_the_optimised_design() {
     )
     .estimate(&compiler)
     .unwrap();
-    assert_eq!(compiler.take_executed(), ["built", "estimate"]);
+    assert_eq!(compiler.take_executed(), ["chained", "built", "estimate"]);
+}
+
+#[test]
+fn a_thousand_variants_are_parsed_and_optimised_once() {
+    let compiler = Compiler::default();
+    let repetition = Repetition { sweeps: Some(4), feeds: vec![("next".into(), "p".into())], until: None };
+    let program = compiler.open("sor.tirl", example("sor"), &["T=float16".into()]);
+    let device = Device::built_in("ecp5-25f").unwrap();
+    let build = Build::new(&compiler, program, Options { repetition, device, ..Options::default() });
+    let space = Space::up_to(40, 4, &build.sweep(&compiler).unwrap().interface, build.options(&compiler));
+    assert!(explore(&compiler, build, &space, &[], 1).unwrap().candidates.len() >= 1000);
+    let executed = compiler.take_executed();
+    let runs = |name: &str| executed.iter().filter(|query| *query == name).count();
+    assert_eq!(["parse", "elaborate", "optimized"].map(runs), [1; 3]);
+    assert!(runs("chained") > 10, "{executed:?}");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Benchmarks of the release build, each timed as a whole process.
 
 mod estimate;
+mod explore;
 mod floats;
 mod graph;
 
@@ -29,6 +30,10 @@ pub enum Name {
     Frame,
     /// Floats to Verilog, through `run`, and through the generated C beside a plain loop
     Floats,
+    /// The time that `explore` takes
+    Explore,
+    /// `explore`'s pick beside its rivals, after place and route
+    Pick,
 }
 
 /// The original TyBEC's LUTs and flip-flops on 7-series, by the same flow.
@@ -60,6 +65,8 @@ pub fn run(names: &[Name], shared: Option<&Path>) -> Result<()> {
             Name::Scale => bench.scale(),
             Name::Area => bench.area(&originals()?),
             Name::Estimate => bench.estimate(&shared()?),
+            Name::Explore => bench.explore(),
+            Name::Pick => bench.pick(),
             Name::Frame => bench.frame(),
             Name::Floats => bench.floats(&shared()?),
         }?;

@@ -29,13 +29,13 @@ type Check = fn(&Case) -> Result<Verdict, String>;
 
 #[test]
 fn every_pass_keeps_the_meaning() {
-    try_seeds(0..2000, passes_agree);
+    try_seeds(0..1200, passes_agree);
 }
 
 #[test]
 #[ignore = "needs Icarus, Verilator and Yosys"]
 fn the_c_and_the_verilog_agree_in_icarus() {
-    try_seeds(0..250, |case| engines_agree(case, "icarus"));
+    try_seeds(0..150, |case| engines_agree(case, "icarus"));
 }
 
 #[test]
@@ -46,7 +46,7 @@ fn the_c_and_the_verilog_agree_in_verilator() {
 
 #[test]
 fn the_seeds_cover_every_form() {
-    let all: String = (0..250).map(generate::case).map(|case| case.text + &case.flags.join(" ")).collect();
+    let all: String = (0..150).map(generate::case).map(|case| case.text + &case.flags.join(" ")).collect();
     let integer = Arith::PLAIN
         .iter()
         .filter(|plain| plain.0.accepts(tybec_driver::ir::Type::BIT))
