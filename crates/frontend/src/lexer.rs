@@ -20,7 +20,7 @@ pub enum Token<'a> {
     Name(&'a str),
     #[regex(r"[A-Za-z_][A-Za-z0-9_]*")]
     Word(&'a str),
-    #[regex(r"\.?[0-9]", rest_of_number)]
+    #[regex(r"\.?[0-9]", number)]
     Number(&'a str),
     #[regex(r#""[^"\r\n]*""#, |lexer| lexer.slice().trim_matches('"'))]
     Text(&'a str),
@@ -169,14 +169,18 @@ fn block_comment<'a>(lexer: &mut Lexer<'a, Token<'a>>) -> bool {
     end.is_some()
 }
 
-/// Takes all that could belong to a number, as C does, so that `1x` is one bad number.
-fn rest_of_number<'a>(lexer: &mut Lexer<'a, Token<'a>>) -> &'a str {
-    let rest = lexer.remainder().as_bytes();
+fn number<'a>(lexer: &mut Lexer<'a, Token<'a>>) -> &'a str {
+    lexer.bump(rest_of_number(lexer.remainder()));
+    lexer.slice()
+}
+
+/// The bytes after a first digit that could belong to the number, as in C, so that `1x` is one bad number.
+pub fn rest_of_number(rest: &str) -> usize {
+    let rest = rest.as_bytes();
     let markers: &[u8] = if matches!(rest.first(), Some(b'x' | b'X')) { b"pP" } else { b"eEdD" };
     let continues = |at: usize| match rest[at] {
         b'+' | b'-' => at > 0 && markers.contains(&rest[at - 1]),
         byte => byte.is_ascii_alphanumeric() || byte == b'.' || byte == b'_',
     };
-    lexer.bump((0..rest.len()).take_while(|&at| continues(at)).count());
-    lexer.slice()
+    (0..rest.len()).take_while(|&at| continues(at)).count()
 }

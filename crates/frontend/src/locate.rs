@@ -1,13 +1,15 @@
 //! From sites and origins to places in the text. Only this depends on where things are written.
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use tybec_ir::{Origin, Sources};
 
 use crate::check::check;
 use crate::elaboration::{Elaborated, elaborate};
 use crate::parse::{functions, parse};
 use crate::source::{SourceMap, Span};
-use crate::syntax::{Statement, Syntax};
-use crate::{Db, Diagnostic, Place, Program};
+use crate::syntax::Syntax;
+use crate::ty::syntax::{MAIN, Tree};
+use crate::{Db, Diagnostic, Language, Place, Program, SourceFile, ty};
 
 /// The most macro definitions that one diagnostic points at.
 const MAX_DEFINITIONS: usize = 3;
@@ -15,20 +17,32 @@ const MAX_DEFINITIONS: usize = 3;
 /// Finds the statements behind a design's origins.
 pub struct Locator<'db> {
     map: &'db SourceMap,
-    functions: Vec<(&'db Syntax, &'db [Span])>,
+    units: Units<'db>,
     elaborated: &'db Elaborated,
-    /// Each file's first offset, its name without folders, and where its lines start.
-    files: Vec<(u32, &'db str, &'db [u32])>,
+    files: Vec<File<'db>>,
+}
+
+/// The syntax and the spans of each function.
+enum Units<'db> {
+    Tirl(Vec<(&'db Syntax, &'db [Span])>),
+    Ty(FxHashMap<&'db str, (&'db Tree, &'db [Span])>),
+}
+
+struct File<'db> {
+    base: u32,
+    /// Without its folders.
+    name: &'db str,
+    text: &'db str,
+    lines: &'db [u32],
 }
 
 /// All that is wrong with a program, in the order of its text.
 #[salsa::tracked(returns(deref))]
 pub fn diagnostics(db: &dyn Db, program: Program) -> Vec<Diagnostic<Place>> {
-    let mut all = parse(db, program).diagnostics.clone();
-    for &function in functions(db, program) {
-        let span = |site: &crate::syntax::Site| Some(function.spans(db)[site.0 as usize]);
-        all.extend(check(db, function).diagnostics.iter().map(|diagnostic| diagnostic.relocate(span)));
-    }
+    let mut all = match program.language(db) {
+        Language::Tirl => early_diagnostics(db, program),
+        Language::Ty => ty::early_diagnostics(db, program),
+    };
     let late = &elaborate(db, program).diagnostics;
     if all.is_empty() && late.is_empty() {
         return Vec::new();
@@ -36,26 +50,53 @@ pub fn diagnostics(db: &dyn Db, program: Program) -> Vec<Diagnostic<Place>> {
     let locator = Locator::new(db, program);
     all.extend(late.iter().map(|diagnostic| diagnostic.relocate(|&origin| locator.span(origin))));
     all.sort_by_key(|diagnostic| diagnostic.labels.first().map(|label| label.at.start));
-    all.dedup();
+    // A function's fault is found both by itself and through each caller.
+    let mut seen = FxHashSet::default();
+    all.retain(|diagnostic| {
+        seen.insert((diagnostic.labels.first().map(|label| label.at), diagnostic.message.clone()))
+    });
     all.into_iter().map(|diagnostic| locator.through_macros(diagnostic)).collect()
+}
+
+/// The files that a program reads, but for itself.
+pub fn includes(db: &dyn Db, program: Program) -> Vec<SourceFile> {
+    let map = (program.language(db) == Language::Tirl).then(|| &parse(db, program).map);
+    let files = map.into_iter().flat_map(SourceMap::files).map(|(file, _)| file);
+    files.filter(|&file| file != program.root(db) && file != program.defines(db)).collect()
+}
+
+fn early_diagnostics(db: &dyn Db, program: Program) -> Vec<Diagnostic<Span>> {
+    let mut all = parse(db, program).diagnostics.clone();
+    for &function in functions(db, program) {
+        let span = |site: &crate::syntax::Site| Some(function.spans(db)[site.0 as usize]);
+        all.extend(check(db, function).diagnostics.iter().map(|diagnostic| diagnostic.relocate(span)));
+    }
+    all
 }
 
 impl<'db> Locator<'db> {
     pub fn new(db: &'db dyn Db, program: Program) -> Self {
-        let map = &parse(db, program).map;
-        let file_name = |path: &'db str| path.rsplit(['/', '\\']).next().unwrap_or(path);
-        Locator {
-            map,
-            functions: functions(db, program)
-                .iter()
-                .map(|function| (function.syntax(db), function.spans(db)))
-                .collect(),
-            elaborated: elaborate(db, program),
-            files: map
-                .files()
-                .map(|(file, span)| (span.start, file_name(file.path(db)), file.lines(db)))
-                .collect(),
-        }
+        let (map, units) = match program.language(db) {
+            Language::Tirl => {
+                let units =
+                    functions(db, program).iter().map(|function| (function.syntax(db), function.spans(db)));
+                (&parse(db, program).map, Units::Tirl(units.collect()))
+            }
+            Language::Ty => {
+                let ty::Parsed { all, map, .. } = ty::parse(db, program);
+                (
+                    map,
+                    Units::Ty(
+                        all.iter().map(|item| (item.name(db), (item.tree(db), item.spans(db)))).collect(),
+                    ),
+                )
+            }
+        };
+        let file = |(file, span): (SourceFile, Span)| {
+            let name = file.path(db).rsplit(['/', '\\']).next().unwrap_or_default();
+            File { base: span.start, name, text: file.text(db), lines: file.lines(db) }
+        };
+        Locator { map, units, elaborated: elaborate(db, program), files: map.files().map(file).collect() }
     }
 
     /// A diagnostic about statements, as one about text.
@@ -63,21 +104,49 @@ impl<'db> Locator<'db> {
         self.through_macros(diagnostic.relocate(|&origin| self.span(origin)))
     }
 
+    /// The statement, or in `.ty`, where an origin is one operator, its whole line.
     pub fn place(&self, origin: Origin) -> Option<Place> {
-        self.statement(origin).map(|(_, _, span)| self.map.place(span))
+        let (span, _) = self.find(origin)?;
+        let place = self.map.place(span);
+        let (Units::Ty(_), Some((File { text, lines, .. }, line))) = (&self.units, self.file_and_line(span))
+        else {
+            return Some(place);
+        };
+        Some(Place {
+            bytes: lines[line - 1] as usize..lines.get(line).map_or(text.len(), |&end| end as usize),
+            ..place
+        })
     }
 
-    fn statement(&self, origin: Origin) -> Option<(&'db Syntax, &'db Statement, Span)> {
-        let (function, position) = self.elaborated.statement(origin)?;
-        let (syntax, spans) = self.functions[function];
-        let statement = syntax.statements.get(position)?;
-        Some((syntax, statement, spans[statement.site.0 as usize]))
+    /// Its span, and the name that it helps to define.
+    fn find(&self, origin: Origin) -> Option<(Span, Option<&'db str>)> {
+        match &self.units {
+            Units::Tirl(functions) => {
+                let (function, position) = self.elaborated.statement(origin)?;
+                let (syntax, spans) = functions[function];
+                let statement = syntax.statements.get(position)?;
+                Some((spans[statement.site.0 as usize], syntax.subject(statement)))
+            }
+            Units::Ty(items) => {
+                let (name, id) = self.elaborated.numbering.node(origin)?;
+                let (tree, spans) = items[name];
+                let subject = tree.nodes[id.0 as usize].subject.map(|subject| tree.symbols.text(subject));
+                Some((spans[id.0 as usize], subject.or(Some(tree.name(id))).filter(|name| !name.is_empty())))
+            }
+        }
     }
 
-    /// What no one statement causes is laid at the door of `@main`.
+    /// What no one statement causes is laid at the door of `main`.
     fn span(&self, origin: Origin) -> Option<Span> {
-        let main = || self.functions.first().map(|(syntax, spans)| spans[syntax.site.0 as usize]);
-        self.statement(origin).map(|(_, _, span)| span).or_else(main)
+        self.find(origin).map(|found| found.0).or_else(|| match &self.units {
+            Units::Tirl(functions) => functions.first().map(|(syntax, spans)| spans[syntax.site.0 as usize]),
+            Units::Ty(items) => items.get(MAIN).map(|(_, spans)| spans[Tree::NAME.0 as usize]),
+        })
+    }
+
+    fn file_and_line(&self, span: Span) -> Option<(&File<'db>, usize)> {
+        let file = self.files.iter().rfind(|file| file.base <= span.start)?;
+        Some((file, file.lines.partition_point(|&start| start <= span.start - file.base)))
     }
 
     fn through_macros(&self, mut diagnostic: Diagnostic<Span>) -> Diagnostic<Place> {
@@ -97,12 +166,10 @@ impl<'db> Locator<'db> {
 
 impl Sources for Locator<'_> {
     fn name(&self, origin: Origin) -> Option<&str> {
-        self.statement(origin).and_then(|(syntax, statement, _)| syntax.subject(statement))
+        self.find(origin)?.1
     }
 
     fn line(&self, origin: Origin) -> Option<(&str, u32)> {
-        let (_, _, span) = self.statement(origin)?;
-        let &(base, name, lines) = self.files.iter().rfind(|file| file.0 <= span.start)?;
-        Some((name, lines.partition_point(|&start| start <= span.start - base) as u32))
+        self.file_and_line(self.find(origin)?.0).map(|(file, line)| (file.name, line as u32))
     }
 }

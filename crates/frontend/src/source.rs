@@ -28,6 +28,12 @@ pub struct Program {
     pub defines: SourceFile,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    Tirl,
+    Ty,
+}
+
 /// Bytes of a file.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Place {
@@ -56,6 +62,36 @@ fn line_starts(db: &dyn Db, file: SourceFile) -> Vec<u32> {
     let ends_line =
         |at: usize| bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'));
     std::iter::once(0).chain((0..bytes.len()).filter(|&at| ends_line(at)).map(|at| at as u32 + 1)).collect()
+}
+
+#[salsa::tracked(returns(copy))]
+fn language(db: &dyn Db, file: SourceFile) -> Language {
+    Language::of(file.path(db), file.text(db))
+}
+
+impl Language {
+    /// By the extension. With neither, as for standard input, only `.ty` has a line that starts `fn`.
+    pub fn of(path: &str, text: &str) -> Language {
+        Language::by_extension(path).unwrap_or_else(|| {
+            if text.lines().any(|line| line.trim_start().starts_with("fn ")) {
+                Language::Ty
+            } else {
+                Language::Tirl
+            }
+        })
+    }
+
+    pub fn by_extension(path: &str) -> Option<Language> {
+        let (_, extension) = path.rsplit_once('.')?;
+        let known = [("tirl", Language::Tirl), ("ty", Language::Ty)];
+        known.into_iter().find(|known| known.0.eq_ignore_ascii_case(extension)).map(|known| known.1)
+    }
+}
+
+impl Program {
+    pub fn language(self, db: &dyn Db) -> Language {
+        language(db, self.root(db))
+    }
 }
 
 impl SourceFile {

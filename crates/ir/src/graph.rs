@@ -1,6 +1,7 @@
 //! The nodes of a design, each with its length.
 
 use std::ops::Deref;
+use std::sync::Arc;
 
 use crate::{Arith, Dag, Int, Length, Op, Value};
 
@@ -39,6 +40,14 @@ impl Graph {
             Op::Const(id) => Some(self.constant(id)),
             _ => None,
         }
+    }
+
+    /// The entries, if `value` goes once through a constant table, in order.
+    pub fn as_table(&self, value: Value) -> Option<Arc<[Int]>> {
+        let Op::Table(id) = self.op(value) else { return None };
+        let (entries, count) = (self.table(id), self.table(id).len() as u32);
+        let in_order = self.op(self.operands(value)[0]) == Op::Index { stride: 1, last: count - 1 };
+        (in_order && self.length(value).count() == Some(count)).then(|| entries.clone())
     }
 
     /// The operands of `value`, if it is the operation `arith`.

@@ -6,7 +6,7 @@ use dashu_base::{BitTest, DivRem, Sign, UnsignedAbs};
 use dashu_int::UBig;
 use dashu_ratio::RBig;
 
-use crate::{Int, Type};
+use crate::{Format, Int, Type};
 
 /// The most bits in a numerator or a denominator. The widest float needs about half as many.
 const MAX_BITS: usize = 1 << 16;
@@ -150,6 +150,44 @@ impl Number {
                     false => Rounded::OutOfRange(ty.wrap(&(sign + infinity).into())),
                 }
             }
+        }
+    }
+
+    /// The nearest float, which may be an infinity.
+    pub fn to_float(&self, format: Format) -> Int {
+        match self.round(format.ty()) {
+            Rounded::InRange(bits) | Rounded::OutOfRange(bits) => bits,
+            Rounded::NotWhole => unreachable!("a float need not be whole"),
+        }
+    }
+
+    pub fn floor(&self) -> Number {
+        self.value.floor().into()
+    }
+
+    /// The nearest multiple of `2^-places`, or the even one of two.
+    pub fn nearest(&self, places: u32) -> Number {
+        let unit = UBig::ONE << places as usize;
+        let doubled = &self.value * RBig::from(&unit << 1);
+        let up = (doubled.floor() + Int::ONE) >> 1;
+        let is_tie = doubled.denominator().is_one() && doubled.numerator().bit(0);
+        let value = RBig::from_parts(if is_tie && up.bit(0) { up - Int::ONE } else { up }, unit);
+        Number { negative: value.sign() == Sign::Negative, value }
+    }
+
+    /// The bits that it takes to hold.
+    pub fn size(&self) -> usize {
+        self.value.numerator().bit_len() + self.value.denominator().bit_len()
+    }
+
+    /// For people: exact if that is short, and otherwise to nine digits or so.
+    pub fn brief(&self) -> String {
+        let (exact, rounded) = (self.to_string(), self.scientific(9));
+        let plain = rounded.parse::<f64>().ok().filter(|real| (1e-5..1e12).contains(&real.abs()));
+        match plain {
+            _ if self.whole().is_some() && exact.len() <= 40 => exact,
+            Some(real) => real.to_string(),
+            None => rounded,
         }
     }
 

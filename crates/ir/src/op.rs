@@ -1,5 +1,6 @@
 //! The operations of a design. [`crate::eval`] gives their meaning.
 
+use crate::number::Number;
 use crate::{Chain, ConstId, Format, Int, TableId, Type};
 
 /// What a node does. The comments write `y` for its result and `x` for its first operand.
@@ -331,6 +332,13 @@ impl Rounding {
 
 impl Window {
     pub const ALL: Window = Window { low: 0, high: u16::MAX };
+
+    /// For values whose magnitudes matter from `least` to `greatest`, if that is a range.
+    pub fn between(format: Format, least: &Number, greatest: &Number) -> Option<Window> {
+        let [least, greatest] = [least, greatest].map(|number| format.bits(&number.to_float(format)));
+        let is_range = least <= greatest && !format.is_negative(greatest) && format.finite(least).is_some();
+        is_range.then(|| Window { low: format.field(least) as u16, high: format.field(greatest) as u16 })
+    }
 
     /// The same window, with fields that `format` has. Subnormals have the last place of field 1.
     pub fn within(self, format: Format) -> Window {

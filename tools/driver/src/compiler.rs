@@ -48,16 +48,37 @@ impl Compiler {
 
     /// Each of `defines` is `NAME=VALUE`, or a bare `NAME` for 1.
     pub fn open(&self, path: &str, text: String, defines: &[String]) -> Program {
+        self.program(SourceFile::new(self, path.into(), text), defines)
+    }
+
+    pub fn program(&self, root: SourceFile, defines: &[String]) -> Program {
         let line = |define: &String| {
             let (name, value) = define.split_once('=').unwrap_or((define, "1"));
             format!("#define {name} {value}").replace(['\n', '\r', '\\'], " ") + "\n"
         };
         let defines = SourceFile::new(self, "<command line>".into(), defines.iter().map(line).collect());
-        Program::new(self, SourceFile::new(self, path.into(), text), defines)
+        Program::new(self, root, defines)
     }
 
     pub fn edit(&mut self, file: SourceFile, text: String) {
         file.set_text(self).to(text);
+    }
+
+    /// The file at `path`, with this text from now on, wherever it is included.
+    pub fn overlay(&mut self, path: &Path, text: String) -> SourceFile {
+        let known = lock(&self.included).get(path).copied();
+        let Some(file) = known else {
+            let file = SourceFile::new(self, path.display().to_string(), text);
+            return *lock(&self.included).entry(path.into()).or_insert(file);
+        };
+        if file.text(self) != text {
+            self.edit(file, text);
+        }
+        file
+    }
+
+    pub fn look_for_missing_files_again(&mut self) {
+        salsa::Database::synthetic_write(self, salsa::Durability::LOW);
     }
 
     /// The files that `#include` has read.
@@ -112,7 +133,11 @@ impl tybec_frontend::Db for Compiler {
         if let Some(&known) = lock(&self.included).get(&path) {
             return Ok(known);
         }
-        let text = (self.loader)(&path).map_err(|error| error.to_string())?;
+        let text = (self.loader)(&path).map_err(|error| {
+            // The file may yet be made, so this answer is not kept past the next edit.
+            salsa::Database::report_untracked_read(self);
+            error.to_string()
+        })?;
         let file = SourceFile::new(self, path.display().to_string(), text);
         Ok(*lock(&self.included).entry(path).or_insert(file))
     }

@@ -25,9 +25,10 @@ mod queries;
 mod repetition;
 
 pub use compiler::{Compiler, Timing};
-pub use options::{Multipliers, Options, Pass, Repetition, Stop, Variant};
+pub use options::{Multipliers, Options, Pass, Variant};
 pub use queries::{Build, Diagnostics};
 pub use tybec_cost as cost;
 pub use tybec_frontend as frontend;
+pub use tybec_frontend::{Repetition, Stop};
 pub use tybec_ir as ir;
 pub use tybec_opt as opt;

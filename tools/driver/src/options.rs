@@ -1,7 +1,7 @@
 //! Everything about a build but its text.
 
 use tybec_cost::{Deployment, Device, Home};
-use tybec_ir::Cond;
+use tybec_frontend::{Pins, Repetition};
 use tybec_ir::netlist::Protocol;
 use tybec_ir::target::Target;
 use tybec_opt::FastMath;
@@ -32,26 +32,6 @@ pub struct Variant {
 pub enum Multipliers {
     Dsp,
     Lut,
-}
-
-/// An [`Iteration`](tybec_ir::Iteration), by the names in the design.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Repetition {
-    /// With `None`, one pass.
-    pub sweeps: Option<u32>,
-    /// Each an output and the input that it feeds. With none, the only pairs that can be meant.
-    pub feeds: Vec<(String, String)>,
-    pub until: Option<Stop>,
-}
-
-/// An [`Until`](tybec_ir::Until), as text.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Stop {
-    pub output: String,
-    pub cond: Cond,
-    pub above: bool,
-    pub bound: String,
-    pub every: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -98,6 +78,12 @@ impl Default for Options {
 impl Options {
     pub fn has_shell(&self) -> bool {
         self.deployment.home == Some(Home::Chip)
+    }
+
+    /// With the lanes that a file pins, and its iteration wherever these options say nothing.
+    pub fn pinned(self, pins: &Pins) -> Options {
+        let variant = Variant { lanes: pins.lanes.unwrap_or(self.variant.lanes), ..self.variant };
+        Options { variant, repetition: pins.repetition.clone().under(self.repetition), ..self }
     }
 
     pub fn with(&self, variant: Variant) -> Options {

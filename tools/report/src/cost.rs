@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::{Value as Json, json};
 use tybec_driver::cost::{Area, Estimate, Figures, Limit, Throughput, Traffic};
-use tybec_driver::frontend::Locator;
+use tybec_driver::frontend::{Locator, SourceFile};
 use tybec_driver::ir::netlist::Pipeline;
 use tybec_driver::ir::{Origin, Sources};
 use tybec_driver::{Build, Compiler, Diagnostics, Options, Variant};
@@ -63,6 +63,27 @@ impl<'db> CostReport<'db> {
     pub fn json_beside(&self, actual: &Actual) -> Json {
         let estimate = self.subject.json(self.options.variant, self.figures);
         json!({ "estimate": estimate, "actual": self.subject.actual_json(self.options.variant, self.figures, actual) })
+    }
+
+    /// The whole report, on one line.
+    pub fn headline(&self) -> String {
+        let [clock, cycles, ewgt, _] = self.speed_rows().map(|[_, figure, _]| figure);
+        let verdict = if self.estimate.fits { "fits" } else { "does NOT fit" };
+        let (area, device) = (in_words(self.estimate.area), &self.options.device.name);
+        format!("{area} · {clock} · {cycles} cycles · EWGT {ewgt} · {verdict} {device}")
+    }
+
+    /// What a line of the source costs, in words, if it costs anything.
+    pub fn line(&self, file: SourceFile, number: u32) -> Option<String> {
+        let is_there = |line: &Line| {
+            self.locator.line(line.origin).is_some_and(|line| line.1 == number)
+                && self.locator.place(line.origin).is_some_and(|place| place.file == file)
+        };
+        self.all_lines()
+            .into_iter()
+            .find(is_there)
+            .filter(|line| line.area != Area::default())
+            .map(|line| in_words(line.area))
     }
 
     pub fn text(&self) -> String {
@@ -256,4 +277,10 @@ impl<'db> CostReport<'db> {
             None => text,
         }
     }
+}
+
+fn in_words(area: Area) -> String {
+    let used = Area::NAMES.iter().zip(area.to_array()).filter(|&(_, count)| count > 0);
+    let parts: Vec<String> = used.map(|(name, count)| counted(count, name.trim_end_matches('s'))).collect();
+    if parts.is_empty() { "nothing".into() } else { parts.join(", ") }
 }

@@ -86,6 +86,25 @@ pub enum Command {
         #[command(flatten)]
         search: Search,
     },
+    /// Indent and space designs, in place
+    #[command(after_help = "Example:\n  tybec fmt --check *.ty")]
+    Fmt {
+        /// The designs, or - to print standard input formatted [default: all in this folder]
+        files: Vec<PathBuf>,
+        /// Change nothing, and fail if a file would change
+        #[arg(long)]
+        check: bool,
+    },
+    /// Serve an editor, on standard input and output; costs are for the options given here
+    #[command(after_help = "Example:\n  tybec lsp --board kc705 --clock 200")]
+    Lsp {
+        /// Define a macro in every design, or replace a constant
+        #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+        defines: Vec<String>,
+        /// Some editors pass this; it is the only transport
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// List the built-in devices and boards, or print the file of one
     #[command(after_help = "Example:\n  tybec devices ecp5-25f > mine.toml")]
     Devices { name: Option<String> },
@@ -96,10 +115,10 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Source {
-    /// The design, or - for standard input [default: the one .tirl file in this folder]
+    /// The design, or - for standard input [default: the one .ty or .tirl file in this folder]
     pub file: Option<PathBuf>,
     // Not a global flag: of those, clap keeps only the ones after a subcommand if there are any.
-    /// Define a macro, overriding the file's own
+    /// Define a macro, overriding the file's own, or replace a constant of a .ty file
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     pub defines: Vec<String>,
 }
@@ -229,10 +248,10 @@ pub struct Repeats {
     #[arg(long, global = true, value_name = "OUTPUT=INPUT", value_delimiter = ',', value_parser = feed)]
     pub feed: Vec<(String, String)>,
     /// Stop early, as in 'error<1e-6'; there are also <=, > and >=
-    #[arg(long, global = true, value_name = "TEST", requires = "iterations", value_parser = stop)]
+    #[arg(long, global = true, value_name = "TEST", value_parser = stop)]
     pub until: Option<Stop>,
     /// The sweeps between tests of --until [default: 1]
-    #[arg(long, global = true, value_name = "SWEEPS", requires = "until", value_parser = up_to(1 << 30))]
+    #[arg(long, global = true, value_name = "SWEEPS", value_parser = up_to(1 << 30))]
     pub check_every: Option<u32>,
 }
 

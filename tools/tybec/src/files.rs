@@ -19,6 +19,10 @@ pub struct Folder {
 
 /// `-` is standard input.
 pub fn read_text(path: &Path) -> io::Result<String> {
+    Ok(encoding_rs::UTF_8.decode(&read_bytes(path)?).0.into_owned())
+}
+
+pub fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
     let too_large = || io::Error::other("it is larger than 1 GiB");
     let mut bytes = Vec::new();
     let source: Box<dyn Read> = if path == Path::new("-") {
@@ -35,14 +39,14 @@ pub fn read_text(path: &Path) -> io::Result<String> {
     if source.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_SOURCE_BYTES {
         return Err(too_large());
     }
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    Ok(bytes)
 }
 
 pub fn cannot_read(path: &Path, error: &dyn std::fmt::Display) -> Failure {
     Failure::new(Code::File, format!("cannot read `{}`: {error}", path.display()), "check the path")
 }
 
-fn cannot_write(path: &Path, error: &io::Error) -> Failure {
+pub fn cannot_write(path: &Path, error: &io::Error) -> Failure {
     Failure::new(
         Code::File,
         format!("cannot write `{}`: {error}", path.display()),

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use tybec_driver::cost::{Board, Deployment, Home};
-use tybec_driver::frontend::{Code, Diagnostic};
+use tybec_driver::frontend::{Code, Diagnostic, Language, Pins, diagnostics, elaborate};
 use tybec_driver::ir::netlist::{Pipeline, Protocol};
 use tybec_driver::ir::{Iteration, names};
-use tybec_driver::{Build, Compiler, Multipliers, Options, Pass, Repetition, Stop, Variant, opt};
+use tybec_driver::{Build, Compiler, Multipliers, Options, Pass, Repetition, Variant, opt};
 
 use crate::arguments::{Arguments, Shared, Source, System};
 use crate::failure::{Failure, Result, Terminal};
@@ -44,15 +44,14 @@ impl<'t> Project<'t> {
         let stem =
             if is_stdin { "kernel".into() } else { path.file_stem().unwrap_or_default().to_string_lossy() };
         let platform = Platform::open(compiler, shared)?;
-        let (build, top) = (
-            Build::new(compiler, program, options_on(&platform, shared)?),
-            top(shared.top.as_deref(), &stem)?,
-        );
-        let diagnostics = compiler.timed("parse and check", || build.diagnostics(compiler));
+        let (options, top) = (options_on(&platform, shared)?, top(shared.top.as_deref(), &stem)?);
+        let diagnostics = compiler.timed("parse and check", || diagnostics(compiler, program));
         if diagnostics.iter().any(Diagnostic::is_error) {
             return Err(diagnostics.to_vec().into());
         }
         terminal.report(diagnostics);
+        let build =
+            Build::new(compiler, program, overriding(options, &elaborate(compiler, program).pins, shared)?);
         let inputs = [path].into_iter().chain(platform.files).chain(compiler.included()).collect();
         Ok(Project {
             terminal,
@@ -113,12 +112,28 @@ impl<'t> Project<'t> {
 }
 
 pub fn options(compiler: &Compiler, shared: &Shared) -> Result<Options> {
-    options_on(&Platform::open(compiler, shared)?, shared)
+    overriding(options_on(&Platform::open(compiler, shared)?, shared)?, &Pins::default(), shared)
+}
+
+/// The flags win over the choices of the file.
+pub fn overriding(options: Options, pins: &Pins, shared: &Shared) -> Result<Options> {
+    let mut options = options.pinned(pins);
+    options.variant.lanes = shared.shape.lanes.unwrap_or(options.variant.lanes);
+    let (message, remedy) = match (&mut options.repetition, shared.repeats.check_every) {
+        (Repetition { sweeps: None, until: Some(_), .. }, _) => {
+            ("`--until` needs a limit on the sweeps", "add `--iterations`")
+        }
+        (Repetition { until: None, .. }, Some(_)) => ("`--check-every` has no test to make", "add `--until`"),
+        (Repetition { until, .. }, every) => {
+            until.iter_mut().for_each(|until| until.every = every.unwrap_or(until.every));
+            return Ok(options);
+        }
+    };
+    Err(Failure::new(Code::Option, message, remedy))
 }
 
 fn options_on(Platform { device, board, .. }: &Platform, shared: &Shared) -> Result<Options> {
     let (shape, repeats) = (&shared.shape, &shared.repeats);
-    let stop = |stop: Stop| Stop { every: repeats.check_every.unwrap_or(1), ..stop };
     Ok(Options {
         skipped: if shared.optimize == 0 { Pass::ALL.to_vec() } else { shared.skip.clone() },
         fast_math: opt::FastMath {
@@ -134,7 +149,7 @@ fn options_on(Platform { device, board, .. }: &Platform, shared: &Shared) -> Res
         repetition: Repetition {
             sweeps: repeats.iterations,
             feeds: repeats.feed.clone(),
-            until: repeats.until.clone().map(stop),
+            until: repeats.until.clone(),
         },
         device: device.clone(),
         deployment: deployment(board, &shared.system)?,
@@ -166,16 +181,20 @@ fn deployment(board: &Option<Board>, system: &System) -> Result<Deployment> {
     Err(Failure::new(Code::Option, message, remedy))
 }
 
-fn only_design() -> Result<PathBuf> {
+/// Those in the current folder, in order.
+pub fn designs() -> Result<Vec<PathBuf>> {
     let entries = std::fs::read_dir(".").map_err(|error| files::cannot_read(Path::new("."), &error))?;
-    let is_design =
-        |path: &PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tirl"));
+    let is_design = |path: &PathBuf| Language::by_extension(&path.to_string_lossy()).is_some();
     let mut designs: Vec<PathBuf> =
         entries.flatten().map(|entry| entry.file_name().into()).filter(is_design).collect();
     designs.sort();
-    let found = match &designs[..] {
+    Ok(designs)
+}
+
+fn only_design() -> Result<PathBuf> {
+    let found = match &designs()?[..] {
         [only] => return Ok(only.clone()),
-        [] => "this folder has no .tirl file".into(),
+        [] => "this folder has no .ty or .tirl file".into(),
         [first, second, ..] => format!(
             "this folder has several designs, such as `{}` and `{}`",
             first.display(),

@@ -15,6 +15,8 @@ pub type Slot = u32;
 pub struct Body {
     pub parameters: Vec<Slot>,
     pub slots: u32,
+    /// By symbol: where it gets its value, and its type.
+    pub names: Vec<(Option<Site>, Option<Type>)>,
     pub instructions: Vec<Instruction>,
     pub calls: Vec<Call>,
     pub arguments: Vec<Slot>,

@@ -1,7 +1,6 @@
 //! Statements that compute: element-wise operations and reductions.
 
 use smallvec::SmallVec;
-use tybec_ir::number::Rounded;
 use tybec_ir::{Arith, Cond, Conversion, Fold, Type, Window};
 
 use super::metadata::Key;
@@ -158,16 +157,11 @@ impl<'a> Checker<'a> {
                 "remove it",
             );
         };
-        let [least, greatest] = [0, 1].map(|nth| match self.number(&range[nth])?.round(ty) {
-            Rounded::InRange(bits) | Rounded::OutOfRange(bits) => Some(format.bits(&bits)),
-            Rounded::NotWhole => None,
-        });
-        let (least, greatest) = (least?, greatest?);
-        if least > greatest || format.is_negative(greatest) || format.finite(least).is_none() {
+        let [least, greatest] = [0, 1].map(|nth| self.number(&range[nth]));
+        Window::between(format, least?, greatest?).or_else(|| {
             let remedy = "give the least magnitude that matters and then the greatest, as in `!1e-6 !1000`";
-            return self.error(Code::Constant, range[0].site, "this is not a range of magnitudes", remedy);
-        }
-        Some(Window { low: format.field(least) as u16, high: format.field(greatest) as u16 })
+            self.error(Code::Constant, range[0].site, "this is not a range of magnitudes", remedy)
+        })
     }
 
     fn select(&mut self, statement: &Statement) -> Option<()> {

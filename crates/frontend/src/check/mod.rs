@@ -10,11 +10,12 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use tybec_ir::number::{Number, Rounded};
+use tybec_ir::number::Number;
 use tybec_ir::{Int, Type};
 
 pub use self::body::{Body, Call, Instruction, Slot, What};
 use crate::diagnostic::counted;
+use crate::literal::literal;
 use crate::parse::Function;
 use crate::signature::{Callee, Direction, Parameter, callees};
 use crate::syntax::{Atom, Form, Kind, Site, Statement, Symbol, Syntax, Term};
@@ -69,7 +70,8 @@ pub fn check<'db>(db: &'db dyn Db, function: Function<'db>) -> Body {
         }
     }
     checker.finish_memories();
-    checker.body
+    let names = checker.names.iter().map(|binding| (binding.assigned_at.or(binding.site), binding.ty));
+    Body { names: names.collect(), ..checker.body }
 }
 
 impl<'a> Checker<'a> {
@@ -328,31 +330,9 @@ impl<'a> Checker<'a> {
 
     /// The bits of a literal.
     fn constant(&mut self, term: &Term, ty: Type) -> Option<Int> {
-        let number = self.number(term)?;
-        match number.round(ty) {
-            Rounded::InRange(bits) => Some(bits),
-            Rounded::NotWhole => self.error(
-                Code::Constant,
-                term.site,
-                format!("{number} is not whole, as `{ty}` needs"),
-                "`/` in a constant is exact",
-            ),
-            Rounded::OutOfRange(bits) if ty.is_int() => {
-                let (low, high) = (Type::signed(ty.bits()).lowest(), Type::unsigned(ty.bits()).highest());
-                if number.whole().is_some_and(|whole| (&low..=&high).contains(&whole)) {
-                    return Some(bits);
-                }
-                let remedy = format!("use a wider type, or a constant from {low} to {high}");
-                self.error(Code::Constant, term.site, format!("this constant does not fit `{ty}`"), remedy)
-            }
-            Rounded::OutOfRange(bits) => {
-                let outcome =
-                    Number::from_bits(ty, &bits).map_or("infinite".into(), |wrapped| wrapped.to_string());
-                let message = format!("this constant is too large for `{ty}`, and becomes {outcome}");
-                self.error::<()>(Code::Overflow, term.site, message, "use a type with more range");
-                Some(bits)
-            }
-        }
+        let (bits, fault) = literal(self.number(term)?, ty, term.site);
+        self.body.diagnostics.extend(fault);
+        bits
     }
 
     fn fresh_slot(&mut self) -> Slot {

@@ -120,6 +120,12 @@ impl<'a> Inlined<'a> {
         self.values.len()
     }
 
+    /// A slot's value in each call of a function.
+    pub fn values_of(&self, function: usize, slot: Slot) -> impl Iterator<Item = Value> {
+        let calls = self.calls.iter().filter(move |call| call.function == function);
+        calls.map(move |call| self.values[(call.first_slot + slot) as usize])
+    }
+
     pub fn defined(&self) -> impl Iterator<Item = Value> {
         (0..self.len()).filter(|&value| self.definitions[value].is_some()).map(Value::at)
     }

@@ -1,12 +1,8 @@
 //! Turns each inlined instruction into nodes of the graph.
 
-use std::sync::Arc;
-
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use tybec_ir::{
-    Arith, Builder, Edge, Fold, Int, Interface, Length, Op, Origin, Type, Value, Window, bits_for,
-};
+use tybec_ir::{Arith, Builder, Edge, Fold, Interface, Length, Op, Origin, Type, Value, Window, bits_for};
 
 use super::inline::{Inlined, Node};
 use crate::check::What;
@@ -121,7 +117,7 @@ impl<'a> Lowering<'a> {
             }
             What::Lookup => {
                 // Reading a table that is known at compile time is a function of the index alone.
-                stretch = if self.constant_table(arguments[0].value).is_some() {
+                stretch = if self.builder.as_table(arguments[0].value).is_some() {
                     arguments[1].stretch
                 } else {
                     stretch
@@ -226,17 +222,8 @@ impl<'a> Lowering<'a> {
         Some(self.builder.node(op, ty, length, &[stream.value]))
     }
 
-    fn constant_table(&self, table: Value) -> Option<Arc<[Int]>> {
-        let Op::Table(id) = self.builder.op(table) else { return None };
-        let entries = self.builder.table(id);
-        let in_order = self.builder.op(self.builder.operands(table)[0])
-            == Op::Index { stride: 1, last: entries.len() as u32 - 1 };
-        (in_order && self.builder.length(table).count() == Some(entries.len() as u32))
-            .then(|| entries.clone())
-    }
-
     pub(super) fn lookup(&mut self, ty: Type, table: Value, index: Value) -> Value {
-        if let Some(entries) = self.constant_table(table) {
+        if let Some(entries) = self.builder.as_table(table) {
             return self.builder.lookup_constant(ty, entries, index);
         }
         // One fixed index gives one element, which repeats wherever it is needed.

@@ -7,14 +7,15 @@ mod lower;
 mod ports;
 
 use rustc_hash::FxHashSet;
-use tybec_ir::{Components, Design, Origin, Value};
+use tybec_ir::{Components, Design, Length, Origin, Value};
 
 use self::inline::{Checked, Inlined, Instance, MAX_SIZE};
 use self::lower::Lowering;
-use crate::check::check;
+use crate::check::{Slot, check};
 use crate::parse::{functions, parses_cleanly};
 use crate::signature::call_graph;
-use crate::{Code, Db, Diagnostic, Program};
+use crate::ty::Numbering;
+use crate::{Code, Db, Diagnostic, Language, Pins, Program};
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Elaborated {
@@ -22,7 +23,10 @@ pub struct Elaborated {
     pub design: Option<Design>,
     /// The sum of the design's `!resources` annotations, if it has any.
     pub resources: Option<Resources>,
+    pub pins: Pins,
+    /// What the origins stand for, in one language or the other.
     pub(crate) calls: Vec<Instance>,
+    pub(crate) numbering: Numbering,
     pub(crate) diagnostics: Vec<Diagnostic<Origin>>,
 }
 
@@ -37,6 +41,26 @@ pub struct Resources {
 /// Goes as far as earlier errors allow, so that one run reports all that is wrong.
 #[salsa::tracked]
 pub fn elaborate(db: &dyn Db, program: Program) -> Elaborated {
+    match program.language(db) {
+        Language::Tirl => lower_all(db, program, |_, _| {}),
+        Language::Ty => crate::ty::elaborate(db, program),
+    }
+}
+
+/// The lengths that a name has in each call of the function at this position.
+pub(crate) fn lengths(db: &dyn Db, program: Program, function: usize, slot: Slot) -> Vec<Length> {
+    let mut lengths = Vec::new();
+    lower_all(db, program, |inlined, lowering| {
+        let streams =
+            inlined.values_of(function, slot).filter_map(|value| lowering.lowered[value.position()]);
+        lengths.extend(streams.map(|stream| lowering.builder.length(stream.value)));
+    });
+    lengths.sort_unstable();
+    lengths.dedup();
+    lengths
+}
+
+fn lower_all(db: &dyn Db, program: Program, inspect: impl FnOnce(&Inlined, &Lowering)) -> Elaborated {
     let checked = |&function| Checked {
         syntax: crate::parse::Function::syntax(function, db),
         body: check(db, function),
@@ -62,13 +86,14 @@ pub fn elaborate(db: &dyn Db, program: Program) -> Elaborated {
             _ => lowering.lower_cycle(component),
         }
     }
+    inspect(&inlined, &lowering);
     let mut earlier = functions.iter().flat_map(|function| &function.body.diagnostics);
     let is_sound = parses_cleanly(db, program) && !earlier.any(Diagnostic::is_error);
     let (design, mut diagnostics) = lowering.finish(is_sound);
     // A function that is called many times has its fault in each call.
     let mut seen = FxHashSet::default();
     let elaborated =
-        Elaborated { design, resources: inlined.resources, calls: inlined.calls, diagnostics: Vec::new() };
+        Elaborated { design, resources: inlined.resources, calls: inlined.calls, ..Elaborated::default() };
     diagnostics.retain(|diagnostic| {
         seen.insert((diagnostic.code, diagnostic.labels.first().map(|label| elaborated.statement(label.at))))
     });

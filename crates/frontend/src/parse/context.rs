@@ -7,10 +7,10 @@ use smallvec::SmallVec;
 use tybec_ir::Type;
 use tybec_ir::number::{Number, NumberError};
 
+use crate::Diagnostic;
 use crate::lexer::Token;
 use crate::source::Span;
 use crate::syntax::{Atom, Form, Kind, MAIN, Site, Statement, Symbol, Syntax, Term};
-use crate::{Code, Diagnostic};
 
 pub type List = SmallVec<[Term; 3]>;
 /// `None` once a fault in it has been reported.
@@ -189,22 +189,6 @@ impl<'db> Context<'db> {
     }
 
     fn checked(&mut self, result: Result<Number, NumberError>, span: Span) -> Constant {
-        let (code, message, remedy) = match result {
-            Ok(number) => return Some(number),
-            Err(NumberError::Malformed) => {
-                (Code::Constant, "this is not a number", "write it like `12`, `0xff` or `1.5e-3`")
-            }
-            Err(NumberError::TooLarge) => {
-                (Code::Limit, "this constant needs more than 65,536 bits", "use fewer digits")
-            }
-            Err(NumberError::DivisionByZero) => {
-                (Code::Constant, "this constant divides by zero", "check the divisor")
-            }
-            Err(NumberError::NotWhole) => {
-                (Code::Constant, "this operation needs whole numbers", "`/` is exact: 7/2 is 3.5")
-            }
-        };
-        self.diagnostics.push(Diagnostic::new(code, span, message, remedy));
-        None
+        result.map_err(|error| self.diagnostics.push(super::number_fault(error, span))).ok()
     }
 }

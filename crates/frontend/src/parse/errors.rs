@@ -2,6 +2,7 @@
 
 use lalrpop_util::ParseError;
 use logos::Logos;
+use tybec_ir::number::NumberError;
 
 use super::context::{Broken, Context, Expected, SyntaxError};
 use super::tokens::SHORT_KEYS;
@@ -10,7 +11,7 @@ use crate::preprocess::Preprocessor;
 use crate::source::Span;
 use crate::{Code, Db, Diagnostic, nearest};
 
-const COMMON_TYPES: [&str; 12] =
+pub const COMMON_TYPES: [&str; 12] =
     ["i1", "i8", "i16", "i32", "i64", "ui8", "ui16", "ui32", "ui64", "float16", "float32", "float64"];
 const STATEMENT_WORDS: [&str; 5] = ["call", "define", "ret", "store", "streamwrite"];
 
@@ -79,7 +80,23 @@ pub fn unexpected<'a>(error: &SyntaxError<'_>, text: impl Fn(Span) -> &'a str) -
     Diagnostic::new(Code::Syntax, span, format!("unexpected {found}"), describe_expected(expected))
 }
 
-fn describe_found(text: &str) -> String {
+pub fn number_fault<At>(error: NumberError, at: At) -> Diagnostic<At> {
+    let (code, message, remedy) = match error {
+        NumberError::Malformed => {
+            (Code::Constant, "this is not a number", "write it like `12`, `0xff` or `1.5e-3`")
+        }
+        NumberError::TooLarge => {
+            (Code::Limit, "this constant needs more than 65,536 bits", "use fewer digits")
+        }
+        NumberError::DivisionByZero => (Code::Constant, "this constant divides by zero", "check the divisor"),
+        NumberError::NotWhole => {
+            (Code::Constant, "this operation needs whole numbers", "`/` is exact: 7/2 is 3.5")
+        }
+    };
+    Diagnostic::new(code, at, message, remedy)
+}
+
+pub fn describe_found(text: &str) -> String {
     match text.chars().next() {
         _ if text.starts_with("/*") => "comment with no end".into(),
         Some(first) if !first.is_ascii_graphic() => format!("character U+{:04X}", u32::from(first)),

@@ -14,6 +14,7 @@ lalrpop_util::lalrpop_mod!(
 use rustc_hash::FxHashMap;
 
 use self::context::{Context, MAIN_UNIT, Unit};
+pub(crate) use self::errors::{COMMON_TYPES, describe_found, number_fault};
 use crate::preprocess::Preprocessor;
 use crate::source::{SourceMap, Span};
 use crate::syntax::Syntax;

@@ -83,10 +83,13 @@ pub fn node(exact: &mut Exact, floats: &mut Floats, old: &Graph, value: Value, o
 
 /// The new node for an offset that closes a recurrence, and what its users read.
 pub fn feedback(exact: &mut Exact, old: &Graph, value: Value) -> (Value, Value) {
-    let Op::Offset { by, .. } = old.op(value) else { unreachable!("only an offset closes a recurrence") };
+    let Op::Offset { by, edge } = old.op(value) else { unreachable!("only an offset closes a recurrence") };
     let feedback =
         exact.raw(|builder| builder.feedback(carrier(old.ty(value)), old.length(value), by, Edge::Unused));
-    (feedback, zero_past_ends(exact, feedback, by, old.length(value)))
+    (
+        feedback,
+        if edge == Edge::Zero { zero_past_ends(exact, feedback, by, old.length(value)) } else { feedback },
+    )
 }
 
 pub fn index(exact: &mut Exact, stride: u32, last: u32, length: Length) -> Value {

@@ -168,12 +168,12 @@ impl Widener<'_> {
             self.builder.origin = old.origin(value);
             let new = match old.op(value) {
                 Op::SEAM => self.moved(Op::SEAM, self.lane(operands[0], lane), length.in_lanes(count)?),
-                Op::Offset { by, .. } => {
+                Op::Offset { by, edge } => {
                     let (position, lanes) = (i64::from(lane) + i64::from(by), i64::from(count));
                     let (ahead, from) =
                         (position.div_euclid(lanes) as i32, position.rem_euclid(lanes) as u32);
                     if ahead < 0 && component.binary_search(&operands[0]).is_ok() {
-                        let feedback = self.builder.feedback(ty, length.in_lanes(count)?, ahead, Edge::Zero);
+                        let feedback = self.builder.feedback(ty, length.in_lanes(count)?, ahead, edge);
                         open.push((feedback, operands[0], from));
                         feedback
                     } else {
@@ -181,6 +181,7 @@ impl Widener<'_> {
                             self.lane(operands[0], from),
                             length,
                             ahead,
+                            edge,
                             (by > 0).then_some(position),
                         )?
                     }
@@ -201,10 +202,18 @@ impl Widener<'_> {
     }
 
     /// A lane, so many beats `ahead`. A forward offset gives the `first` element that it reads, as it may meet the end.
-    fn offset(&mut self, source: Value, length: Length, ahead: i32, first: Option<i64>) -> Option<Value> {
+    fn offset(
+        &mut self,
+        source: Value,
+        length: Length,
+        ahead: i32,
+        edge: Edge,
+        first: Option<i64>,
+    ) -> Option<Value> {
         let (ty, count) = (self.builder.ty(source), self.layout.of(length));
-        let (beats, first) = (length.in_lanes(count)?, first.filter(|_| !length.is_endless()));
-        let edge = if first.is_some() { Edge::Unused } else { Edge::Zero };
+        let (beats, first) =
+            (length.in_lanes(count)?, first.filter(|_| !length.is_endless() && edge == Edge::Zero));
+        let edge = if first.is_some() { Edge::Unused } else { edge };
         let moved = match ahead {
             0 => source,
             by => self.builder.node(Op::Offset { by, edge }, ty, beats, &[source]),

@@ -254,11 +254,13 @@ impl Datapath<'_, '_> {
             line.taps.dedup();
             let shifts = self.control.moves(self.wires, stage);
             line.cells.push(self.wires.stand_in(self.steps.ty(value)));
+            let lanes = self.schedule.interface.streams().map(|stream| stream.lanes).max().unwrap_or(1);
             for pair in line.taps.windows(2) {
-                line.cells.push(self.wires.delay(
+                line.cells.push(self.wires.line(
                     line.cells[line.cells.len() - 1],
                     pair[1] - pair[0],
                     shifts,
+                    lanes,
                 ));
             }
         }

@@ -25,6 +25,11 @@ pub struct Access {
 impl Wires<'_> {
     /// `data` as it was `depth` enabled cycles ago. The result always comes straight from a register.
     pub fn delay(&mut self, data: Value, depth: u32, enable: Value) -> Value {
+        self.line(data, depth, enable, 1)
+    }
+
+    /// A [`Wires::delay`] like those of so many `lanes`, with which it would share a block RAM.
+    pub fn line(&mut self, data: Value, depth: u32, enable: Value, lanes: u32) -> Value {
         let (ty, rules) = (self.ty(data), &self.target.memory);
         if depth == 0 || self.netlist.as_constant(data).is_some() {
             return data;
@@ -38,7 +43,7 @@ impl Wires<'_> {
                 self.push(Cell::ShiftRegister { depth }, ty, &[data, enable])
             };
         }
-        let kind = rules.kind(depth.into(), ty.bits());
+        let kind = rules.kind(depth.into(), ty.bits() * lanes);
         let entries = depth - u32::from(kind == MemoryKind::Block);
         let (read, write) = self.circular_pointers(entries, enable);
         let oldest = self.memory(

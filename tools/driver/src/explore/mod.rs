@@ -20,6 +20,13 @@ const CLOCKS: [f64; 5] = [1.0, 0.75, 1.25, 1.5, 2.0];
 /// The lanes that are built, if they fit, to see how far a recurrence widens.
 const PROBES: [u32; 4] = [3, 4, 8, 16];
 
+/// How far the screen is doubted: a variant may fit if it seems to take this share, or be so many times faster.
+const DOUBTED_SHARE: f64 = 1.3;
+const DOUBTED_SPEED: f64 = 1.08;
+/// Those are built only while all builds together are this small, which takes about a second.
+const LUTS_FOR_CHALLENGERS: u64 = 120_000;
+const LUTS_FOR_ANY_BUILD: u64 = 1000;
+
 /// The values to try of each choice. Lanes and chains are in ascending order, and none is empty.
 #[derive(Clone, Debug)]
 pub struct Space {
@@ -151,6 +158,9 @@ pub fn explore(
             candidates.iter().take(confirmed).enumerate().filter(|(nth, leader)| *nth == 0 || leader.fits());
         next =
             leaders.filter(|(_, leader)| leader.build.is_none()).map(|(_, leader)| leader.variant).collect();
+        if next.is_empty() && confirmed > 0 {
+            next = challengers(&candidates, &built);
+        }
         if next.is_empty() {
             return Ok(Exploration { candidates });
         }
@@ -160,6 +170,23 @@ pub fn explore(
             rivals.find(|rival| rival.variant.clock_mhz != next[0].clock_mhz).filter(|_| next.len() == 1);
         next.extend(rival.map(|rival| rival.variant));
     }
+}
+
+/// The variants that would beat the best if the screen were a little wrong about them, while building is cheap.
+fn challengers(candidates: &[Candidate], built: &[Candidate]) -> Vec<Variant> {
+    let Some(best) = candidates.first().filter(|best| best.fits()) else { return Vec::new() };
+    let spent: u64 = built.iter().map(|built| built.figures.area.luts + LUTS_FOR_ANY_BUILD).sum();
+    let could_win = |other: &&Candidate| {
+        let is_open = [best, other].iter().all(|each| each.throughput.limit == Limit::Compute);
+        let hope = other.throughput.ewgt * if is_open { DOUBTED_SPEED } else { 1.0 };
+        other.build.is_none() && other.share <= DOUBTED_SHARE && hope > best.throughput.ewgt
+    };
+    let affordable = |other: &&Candidate| spent + other.figures.area.luts <= LUTS_FOR_CHALLENGERS;
+    let (fitting, too_large): (Vec<_>, Vec<_>) =
+        candidates.iter().filter(could_win).filter(affordable).partition(|other| other.fits());
+    // These are in order of size, so the likeliest come first.
+    let faster = too_large.into_iter().filter(|other| other.throughput.ewgt > best.throughput.ewgt);
+    faster.chain(fitting).take(2).map(|other| other.variant).collect()
 }
 
 fn in_parallel<T: Copy + Sync, R: Send>(

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde_json::Value as Json;
 use tybec_driver::cost::Area;
 use tybec_driver::explore::{self, Candidate, Exploration, Space};
-use tybec_driver::frontend::{Code, Diagnostic};
+use tybec_driver::frontend::{Code, Diagnostic, elaborate};
 use tybec_driver::{Build, Variant};
 use tybec_report::{Actual, CostReport, ExploreReport, variant_flags};
 
@@ -25,7 +25,7 @@ pub fn explore(project: &Project, shape: &Shape, search: &Search) -> Result<()> 
     let clocks =
         if search.clocks.is_empty() { all.clocks_mhz } else { clocks.map(|(_, &mhz)| mhz).collect() };
     let space = Space {
-        lanes: pinned(shape.lanes, all.lanes),
+        lanes: pinned(shape.lanes.or(elaborate(compiler, build.program(compiler)).pins.lanes), all.lanes),
         chains: pinned(shape.chain, all.chains),
         clocks_mhz: pinned(shape.clock, clocks),
         multipliers: pinned(shape.multipliers, all.multipliers),

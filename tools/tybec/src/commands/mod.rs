@@ -2,16 +2,20 @@
 
 mod emit;
 mod explore;
+mod format;
 mod run;
 mod verify;
 
 use clap::CommandFactory;
 use clap::error::ErrorKind;
+use tybec_driver::frontend::{Code, Pins};
+use tybec_lsp::Settings;
 use tybec_report::CostReport;
 
-use crate::arguments::{Arguments, Command, Form};
-use crate::failure::{Result, Terminal, print, say};
-use crate::{Project, platform, synthesis};
+use crate::arguments::{Arguments, Command, Form, Shared};
+use crate::failure::{Failure, Result, Terminal, print, say};
+use crate::project::overriding;
+use crate::{Project, files, platform, synthesis};
 
 pub fn dispatch(arguments: &Arguments, terminal: &Terminal) -> Result<()> {
     let open = |source| Project::open(terminal, source, arguments);
@@ -28,6 +32,10 @@ pub fn dispatch(arguments: &Arguments, terminal: &Terminal) -> Result<()> {
         Command::Synth { source, json, no_route } => synth(&open(source)?, *json, !no_route),
         Command::Explore { source, search } => {
             explore::explore(&open(source)?, &arguments.shared.shape, search)
+        }
+        Command::Fmt { files, check } => format::format(files, *check),
+        Command::Lsp { defines, .. } => {
+            serve(terminal, &[&arguments.source.defines[..], defines].concat(), &arguments.shared)
         }
         Command::Devices { name } => {
             let text = name.as_deref().map_or_else(
@@ -61,6 +69,19 @@ fn compile(project: &Project, arguments: &Arguments) -> Result<()> {
         print(|out| out.write_all(summary.as_bytes()))?;
     }
     written.iter().try_for_each(|path| say(format_args!("wrote {}", path.display())))
+}
+
+fn serve(terminal: &Terminal, defines: &[String], shared: &Shared) -> Result<()> {
+    let given = crate::options(&terminal.compiler, shared)?;
+    let options = |pins: &Pins| overriding(given.clone(), pins, shared).unwrap_or_else(|_| given.clone());
+    let fault = |what: String| {
+        Failure::new(Code::Program, what, "`tybec lsp` is for an editor to start; docs/editors.md says how")
+    };
+    match tybec_lsp::serve(Settings { defines, options: &options, read: files::read_text }) {
+        Ok(true) => Ok(()),
+        Ok(false) => Err(fault("the editor left without shutting the server down".into())),
+        Err(error) => Err(fault(format!("cannot talk to the editor: {error}"))),
+    }
 }
 
 fn synth(project: &Project, json: bool, routes: bool) -> Result<()> {

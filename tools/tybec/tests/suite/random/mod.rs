@@ -10,7 +10,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use clap::Parser;
 use tybec_driver::ir::{Arith, Column, Design, Unnamed, eval, print};
-use tybec_driver::{Build, Compiler, opt};
+use tybec_driver::{Build, Compiler, Options, opt};
 
 use self::generate::Case;
 use crate::hardware::protocol_fault;
@@ -115,7 +115,7 @@ fn shrink(mut case: Case, fails: impl Fn(&Case) -> bool) -> Case {
             text: case.text.clone(),
             flags: [&case.flags[..nth], &case.flags[nth + 1..]].concat(),
         });
-        let fewer_flags = fewer_flags.filter(|case| arguments(&case.flags).is_ok());
+        let fewer_flags = fewer_flags.filter(|case| options(&Compiler::default(), &case.flags).is_some());
         let smaller =
             texts.map(|text| Case { text, flags: case.flags.clone() }).chain(fewer_flags).find(&fails);
         match smaller {
@@ -125,16 +125,13 @@ fn shrink(mut case: Case, fails: impl Fn(&Case) -> bool) -> Case {
     }
 }
 
-fn arguments(flags: &[String]) -> Result<tybec::Arguments, clap::Error> {
-    tybec::Arguments::try_parse_from(std::iter::once(&"tybec".to_string()).chain(flags))
+fn options(compiler: &Compiler, flags: &[String]) -> Option<Options> {
+    let arguments = tybec::Arguments::parse_from(std::iter::once(&"tybec".to_string()).chain(flags));
+    tybec::options(compiler, &arguments.shared).ok()
 }
 
 pub fn build(compiler: &Compiler, text: &str, flags: &[String]) -> Build {
-    Build::new(
-        compiler,
-        compiler.open("case.tirl", text.into(), &[]),
-        tybec::options(compiler, &arguments(flags).unwrap().shared).unwrap(),
-    )
+    Build::new(compiler, compiler.open("case.tirl", text.into(), &[]), options(compiler, flags).unwrap())
 }
 
 /// Compares the design as written with itself optimised, hoisted, expanded for hardware, and printed and read back.
