@@ -97,11 +97,11 @@ fn lay_out(text: &str, pieces: &[Piece]) -> Vec<Line> {
                 Role::Open { is_block } => open.push((base, *is_block)),
                 Role::Close => base = open.pop().map_or(base, |open| open.0.min(base)),
                 Role::Aligned if line.text.is_ascii() && !line.text.contains(['\n', '\r']) => {
-                    drop(line.aligned.get_or_insert(line.text.len()))
+                    line.aligned = line.aligned.or(Some(line.text.len()))
                 }
                 _ => {}
             }
-            line.text += text[bytes.clone()].trim_end_matches([' ', '\t']);
+            line.text += text[bytes.clone()].trim_end_matches([' ', '\t', '\r', '\n']);
         }
         let last = row.iter().rfind(|piece| !matches!(piece.role, Role::Comment | Role::Directive));
         continues = last.map_or(continues, |last| matches!(last.role, Role::Operator | Role::Aligned));
@@ -192,7 +192,9 @@ fn tirl_pieces(text: &str) -> Vec<Piece> {
         };
         let is_spaced = match (previous, token) {
             (_, Tirl::Comma | Tirl::Close | Tirl::CloseSquare) | (Tirl::Open | Tirl::OpenSquare, _) => false,
-            (Tirl::Comma | Tirl::Assign, _) | (_, Tirl::Assign | Tirl::OpenCurly) => true,
+            (Tirl::Comma | Tirl::Assign, _)
+            | (_, Tirl::Assign | Tirl::OpenCurly)
+            | (Tirl::Close, Tirl::Word(_)) => true,
             _ => !gap.is_empty(),
         };
         pieces.push(Piece { bytes, role, is_spaced });

@@ -3,7 +3,9 @@
 //! Area grows in a straight line with the lanes and with the chain, and cycles with the chain and the inverse of the
 //! lanes. So four sketches span both, and one more for each clock and kind of multiplier scales them.
 
+use num_integer::Integer;
 use tybec_cost::{Area, Figures};
+use tybec_ir::{Design, Op};
 
 use super::in_parallel;
 use crate::hardware::CLOCK_MARGIN;
@@ -28,6 +30,7 @@ pub struct Screen {
     corners: [[Vector; 2]; 2],
     /// `base`, at each clock and with each kind of multiplier that can be built.
     families: Vec<(Variant, Vector)>,
+    row_length: u64,
     lessons: Vec<Lesson>,
 }
 
@@ -97,6 +100,7 @@ impl Screen {
                 .zip(corners.len()..)
                 .filter_map(|(&family, nth)| Some((family, found(nth)?)))
                 .collect(),
+            row_length: row_length(build.sweep(compiler)?),
             lessons: Vec::new(),
         })
     }
@@ -116,8 +120,9 @@ impl Screen {
     /// `None` if variants like it cannot be built.
     pub fn figures(&self, variant: Variant) -> Option<Figures> {
         let mut figures = self.extrapolate(variant)?;
-        let by_distance =
-            |a: &&Lesson, b: &&Lesson| distance(variant, a.variant).total_cmp(&distance(variant, b.variant));
+        let by_distance = |a: &&Lesson, b: &&Lesson| {
+            self.distance(variant, a.variant).total_cmp(&self.distance(variant, b.variant))
+        };
         if let Some(lesson) = self.lessons.iter().min_by(by_distance) {
             // The smallest variants were sketched themselves, so a large one says little of their area.
             let growth = |variant: Variant| {
@@ -144,6 +149,17 @@ impl Screen {
             cycles: whole(CYCLES).max(1),
             interval: whole(INTERVAL).max(1) as u32,
         })
+    }
+
+    /// How little one variant says of another. Lanes that divide a row share its counters, and are far smaller.
+    fn distance(&self, a: Variant, b: Variant) -> f64 {
+        let ratio = |a: f64, b: f64| (a / b).ln().abs();
+        let divides_row = |variant: Variant| self.row_length.is_multiple_of(variant.lanes.into());
+        let differences = [a.multipliers != b.multipliers, divides_row(a) != divides_row(b)];
+        ratio(a.lanes.into(), b.lanes.into())
+            + ratio(a.chain.into(), b.chain.into())
+            + 4.0 * ratio(a.clock_mhz, b.clock_mhz)
+            + differences.into_iter().map(f64::from).sum::<f64>() / 2.0
     }
 
     fn extrapolate(&self, variant: Variant) -> Option<Vector> {
@@ -182,13 +198,12 @@ impl Screen {
     }
 }
 
-/// How little one variant says of another. Odd numbers of lanes need gearboxes that powers of two mostly do not.
-fn distance(a: Variant, b: Variant) -> f64 {
-    let ratio = |a: f64, b: f64| (a / b).ln().abs();
-    let differences =
-        [a.multipliers != b.multipliers, a.lanes.is_power_of_two() != b.lanes.is_power_of_two()];
-    ratio(a.lanes.into(), b.lanes.into())
-        + ratio(a.chain.into(), b.chain.into())
-        + 4.0 * ratio(a.clock_mhz, b.clock_mhz)
-        + differences.into_iter().map(f64::from).sum::<f64>() / 2.0
+/// The elements after which the design's fastest counters all start again. With none, it is a power of two.
+fn row_length(Design { graph, .. }: &Design) -> u64 {
+    let periods = graph.values().filter_map(|value| match graph.op(value) {
+        Op::Index { stride: 1, last } => Some(u64::from(last) + 1),
+        Op::Index { stride, .. } => Some(stride.into()),
+        _ => None,
+    });
+    periods.reduce(|a, b| a.gcd(&b)).unwrap_or(1 << u32::BITS)
 }

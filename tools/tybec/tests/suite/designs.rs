@@ -6,25 +6,23 @@
 //! ; out sum: 6
 //! ```
 
-use std::fs;
-
-use crate::support::{Named, Scratch, files_in, on_every_engine, repository, stem};
+use crate::support::{Named, Scratch, comment, designs_in, on_every_engine};
 
 on_every_engine!(give_their_stated_results);
 
 fn each_design(check: impl Fn(&Scratch, &str, &str, &[Named<&str>], &[Named<&str>])) {
-    for path in files_in(&repository().join("tests/designs"), "tirl") {
-        let (text, name) = (fs::read_to_string(&path).unwrap(), format!("{}.tirl", stem(&path)));
+    for (name, text) in designs_in("tests/designs") {
+        let comments = || text.lines().filter_map(|line| line.strip_prefix(comment(&name)));
         let stated = |side: &str| {
-            let lines = text.lines().filter_map(|line| line.strip_prefix(side)?.split_once(':'));
+            let lines = comments().filter_map(|line| line.strip_prefix(side)?.split_once(':'));
             lines
                 .map(|(name, values)| (name, values.split_whitespace().collect()))
                 .collect::<Vec<Named<&str>>>()
         };
         let (flags, outputs) =
-            (text.lines().find_map(|line| line.strip_prefix("; flags:")).unwrap_or(""), stated("; out "));
+            (comments().find_map(|line| line.strip_prefix(" flags:")).unwrap_or(""), stated(" out "));
         assert!(!outputs.is_empty(), "{name} states no result");
-        check(&Scratch::with(&name, &text), &name, flags, &stated("; in "), &outputs);
+        check(&Scratch::with(&name, &text), &name, flags, &stated(" in "), &outputs);
     }
 }
 

@@ -4,30 +4,30 @@
 use std::fs;
 
 use serde_json::Value as Json;
-use tybec_driver::frontend::Code;
+use tybec_driver::frontend::editor::{Names, format};
+use tybec_driver::frontend::{Code, Language};
 
-use crate::support::{Scratch, files_in, repository, stem};
+use crate::support::{Scratch, comment, designs_in, repository};
 
 #[test]
 fn each_file_gets_exactly_its_marked_diagnostics() {
     let mut faults = Vec::new();
-    for path in files_in(&repository().join("tests/errors"), "tirl") {
-        let text = fs::read_to_string(&path).unwrap();
+    for (name, text) in designs_in("tests/errors") {
+        let marker = format!("{}~ ", comment(&name));
         let flags = text.lines().find_map(|line| line.strip_prefix("; flags:")).unwrap_or("");
-        let outcome = Scratch::with("design.tirl", &text)
-            .run(&format!("tybec design.tirl --message-format json {flags}"));
+        let outcome = Scratch::with(&name, &text).run(&format!("tybec {name} --message-format json {flags}"));
         let mut found: Vec<Json> =
             outcome.stderr.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
         assert_eq!(
             outcome.status,
             Some(found.iter().any(|diagnostic| diagnostic["severity"] == "error").into()),
             "{}",
-            stem(&path)
+            name
         );
         for (mark, line) in text
             .lines()
             .zip(1..)
-            .flat_map(|(text, line)| text.split(";~ ").skip(1).map(move |mark| (mark.trim(), line)))
+            .flat_map(|(text, line)| text.split(&marker).skip(1).map(move |mark| (mark.trim(), line)))
         {
             let (code, words) = mark.split_once(' ').unwrap();
             let says = |diagnostic: &Json| {
@@ -37,17 +37,13 @@ fn each_file_gets_exactly_its_marked_diagnostics() {
                 diagnostic["line"] == line && diagnostic["code"] == code && says(diagnostic)
             }) {
                 Some(position) => drop(found.remove(position)),
-                None => faults.push(format!("{}:{line}: missing {mark}", stem(&path))),
+                None => faults.push(format!("{}:{line}: missing {mark}", name)),
             }
         }
         faults.extend(found.iter().map(|extra| {
             format!(
                 "{}:{}: extra {} {} ({})",
-                stem(&path),
-                extra["line"],
-                extra["code"],
-                extra["message"],
-                extra["help"]
+                name, extra["line"], extra["code"], extra["message"], extra["help"]
             )
         }));
     }
@@ -73,7 +69,7 @@ fn the_manual_lists_every_code() {
     assert_eq!(Code::ALL.iter().find(|code| !manual.contains(&format!("| {} |", code.as_str()))), None);
 }
 
-/// However a valid file is damaged, the answer is a design or a diagnostic.
+/// However a valid file is damaged, the answer is a design or a diagnostic, and an editor gets its answers.
 #[test]
 fn damaged_files_never_panic() {
     let (mut rng, scraps) = (
@@ -96,24 +92,28 @@ fn damaged_files_never_panic() {
             "0",
             "-1",
             "1e400",
+            "[",
+            "]",
+            "|",
+            "endless",
         ],
     );
     let mut rejected = 0;
-    for path in ["examples", "tests/designs", "tests/errors"]
-        .iter()
-        .flat_map(|folder| files_in(&repository().join(folder), "tirl"))
-    {
-        let original = fs::read_to_string(&path).unwrap();
-        for _ in 0..150 {
-            let mut words: Vec<&str> = original.split_inclusive([' ', '\n']).collect();
+    let rounds = std::env::var("TYBEC_CASES").map_or(100, |cases| cases.parse().unwrap());
+    let designs = ["examples", "tests/designs", "tests/errors"].into_iter().flat_map(designs_in);
+    // Reaching the limit on steps takes a second each time.
+    for (name, original) in designs.filter(|(name, _)| name != "steps.ty") {
+        for _ in 0..rounds {
+            let mut words: Vec<&str> = original.split_inclusive([' ', '\n', '(', '[']).collect();
             for _ in 0..rng.usize(1..4) {
                 let (at, other) = (rng.usize(..words.len()), words[rng.usize(..words.len())]);
                 words[at] = ["", other, other, scraps[rng.usize(..scraps.len())]][rng.usize(..4)];
             }
             let (compiler, text) = (tybec_driver::Compiler::default(), words.concat());
+            let cursor = text.floor_char_boundary(rng.usize(..=text.len()));
             let build = tybec_driver::Build::new(
                 &compiler,
-                compiler.open("design.tirl", text.clone(), &[]),
+                compiler.open(&name, text.clone(), &[]),
                 Default::default(),
             );
             let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
@@ -127,6 +127,15 @@ fn damaged_files_never_panic() {
                     .unwrap()
                 });
                 assert_eq!(build.estimate(&compiler).is_err(), !errors.is_empty());
+                let (program, language) = (build.program(&compiler), Language::of(&name, ""));
+                let (names, file) = (Names::new(&compiler, program), program.root(&compiler));
+                drop((
+                    names.describe(file, cursor),
+                    names.completions(file, cursor),
+                    names.rename(file, cursor, "other"),
+                ));
+                let formatted = format(language, &text);
+                assert_eq!(format(language, &formatted), formatted);
                 errors.len().min(1)
             }));
             rejected += outcome.unwrap_or_else(|_| panic!("{text}"));

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use fastrand::Rng;
 
-use crate::support::{Named, Scratch, example, files_in, on_every_engine, repository, stem};
+use crate::support::{Named, Scratch, designs_in, example, files_in, on_every_engine, repository, stem};
 
 on_every_engine!(biquad, center, fir, gamma, heat, matvec, prefix_sum, sobel, sor, sor_in_place, wave);
 
@@ -13,8 +13,18 @@ fn random(count: usize, range: std::ops::RangeInclusive<i64>) -> Vec<i64> {
     (0..count).map(|_| rng.i64(range.clone())).collect()
 }
 
+/// The example in each language that has it, or just the file with this name.
+fn versions(name: &str) -> Vec<(String, String)> {
+    let mut all = designs_in("examples");
+    all.retain(|(file, _)| file == name || file.split('.').next() == Some(name));
+    assert!(!all.is_empty(), "{name}");
+    all
+}
+
 fn check(name: &str, engine: &str, inputs: &[Named<i64>], outputs: &[Named<i64>]) {
-    Scratch::with("design.tirl", example(name)).expect("design.tirl", engine, inputs, outputs);
+    for (file, text) in versions(name) {
+        Scratch::with(&file, text).expect(&file, engine, inputs, outputs);
+    }
 }
 
 fn biquad(engine: &str) {
@@ -122,21 +132,30 @@ fn sor_in_place(engine: &str) {
         p[at] += step;
         error += step.abs();
     }
-    check("sor_in_place", engine, &[("p", old), ("rhs", rhs)], &[("p", p), ("error", vec![error])]);
+    for (file, output) in [("sor_in_place.tirl", "p"), ("sor_in_place.ty", "next")] {
+        check(
+            file,
+            engine,
+            &[("p", old.clone()), ("rhs", rhs.clone())],
+            &[(output, p.clone()), ("error", vec![error])],
+        );
+    }
 }
 
-fn random_floats(count: usize, seed: u64) -> Vec<f32> {
+pub fn random_floats(count: usize, seed: u64) -> Vec<f32> {
     let mut rng = Rng::with_seed(seed);
     (0..count).map(|_| 2.0 * rng.f32() - 1.0).collect()
 }
 
-fn check_floats(name: &str, engine: &str, inputs: &[Named<f32>], outputs: &[Named<f32>]) {
-    let scratch = Scratch::with("design.tirl", example(name));
-    scratch.run(&format!("tybec run -o out {engine} {}", scratch.supply(inputs))).success();
-    for (output, expected) in outputs {
-        let text = scratch.read(&format!("out/{output}.csv"));
-        let actual = text.lines().skip(1).map(|line| line.parse::<f32>().unwrap().to_bits());
-        assert!(actual.eq(expected.iter().map(|x| x.to_bits())), "{name} {engine}: {output}");
+pub fn check_floats(name: &str, engine: &str, inputs: &[Named<f32>], outputs: &[Named<f32>]) {
+    for (file, text) in versions(name) {
+        let scratch = Scratch::with(&file, text);
+        scratch.run(&format!("tybec run -o out {engine} {}", scratch.supply(inputs))).success();
+        for (output, expected) in outputs {
+            let text = scratch.read(&format!("out/{output}.csv"));
+            let actual = text.lines().skip(1).map(|line| line.parse::<f32>().unwrap().to_bits());
+            assert!(actual.eq(expected.iter().map(|x| x.to_bits())), "{file} {engine}: {output}");
+        }
     }
 }
 
@@ -198,24 +217,45 @@ fn every_example_verifies_and_is_clean() {
     }
 }
 
+#[test]
+fn a_kernel_costs_no_more_than_its_twin_in_the_ir() {
+    let all = designs_in("examples");
+    let twins =
+        all.iter().filter_map(|(file, _)| file.strip_suffix(".ty")).filter(|name| versions(name).len() == 2);
+    assert!(twins.clone().count() >= 8);
+    for (name, device) in twins.flat_map(|name| [(name, "ecp5-85f"), (name, "xc7k325t")]) {
+        let cost = |(file, text): &(String, String)| {
+            Scratch::with(file, text).run(&format!("tybec --cost --json --device {device}")).json()
+        };
+        let [by_hand, compiled] = [0, 1].map(|nth| cost(&versions(name)[nth]));
+        // A float design's stages fall a little differently with any change, which trades LUTs for flip-flops.
+        let slack = if name == "sor" { 1.015 } else { 1.0 };
+        for (key, slack) in
+            [("luts", slack), ("ffs", slack), ("dsps", 1.0), ("brams", 1.0), ("cycles", 1.0), ("ii", 1.0)]
+        {
+            assert!(
+                compiled[key].as_f64().unwrap() <= slack * by_hand[key].as_f64().unwrap(),
+                "{name} on {device}: {key}"
+            );
+        }
+    }
+}
+
 /// These are our own figures, kept so that a change for the worse is seen. They are not expected values.
 #[test]
 fn quality_is_frozen() {
     let keys = ["ii", "latency", "cycles", "luts", "ffs", "dsps", "brams"];
     let mut table =
-        format!("{:<14}{:<10}{}\n", "example", "device", keys.map(|key| format!("{key:>9}")).concat());
-    for (path, device) in files_in(&repository().join("examples"), "tirl")
-        .iter()
-        .flat_map(|path| [(path, "ecp5-85f"), (path, "xc7k325t")])
+        format!("{:<20}{:<10}{}\n", "example", "device", keys.map(|key| format!("{key:>9}")).concat());
+    for ((file, text), device) in
+        designs_in("examples").iter().flat_map(|each| [(each, "ecp5-85f"), (each, "xc7k325t")])
     {
-        let outcome = Scratch::with("design.tirl", example(stem(path)))
-            .run(&format!("tybec --cost --json --device {device}"));
-        assert_eq!(outcome.stderr, "", "{}", path.display());
+        let outcome = Scratch::with(file, text).run(&format!("tybec --cost --json --device {device}"));
+        assert_eq!(outcome.stderr, "", "{file}");
         let report = outcome.json();
         writeln!(
             table,
-            "{:<14}{device:<10}{}",
-            stem(path),
+            "{file:<20}{device:<10}{}",
             keys.map(|key| format!("{:>9}", report[key].to_string())).concat()
         )
         .unwrap();

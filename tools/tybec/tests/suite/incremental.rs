@@ -9,21 +9,55 @@ use crate::support::example;
 
 /// The queries that run for a cost estimate once `from` has become `to`.
 fn rerun_after(from: &str, to: &str) -> Vec<String> {
-    let (mut compiler, text) = (Compiler::default(), example("heat"));
-    let program = compiler.open("heat.tirl", text.clone(), &[]);
+    rerun_in(("heat.tirl", &example("heat")), from, to)
+}
+
+fn rerun_in((name, text): (&str, &str), from: &str, to: &str) -> Vec<String> {
+    let mut compiler = Compiler::default();
+    let program = compiler.open(name, text.into(), &[]);
     let (build, root) = (Build::new(&compiler, program, Options::default()), program.root(&compiler));
     build.estimate(&compiler).unwrap();
     compiler.take_executed();
     assert!(text.contains(from));
     compiler.edit(root, text.replace(from, to));
-    build.estimate(&compiler).unwrap();
+    build.diagnostics(&compiler);
+    let _ = build.estimate(&compiler);
     compiler.take_executed()
+}
+
+const LAYERS: &str = "const SCALE = 3
+fn generic(a) { a + 1 }
+fn inner(a: i16) -> i16 { a * SCALE }
+fn middle(a: i16) -> i16 { generic(inner(a)) }
+fn outer(a: i16) -> i16 { middle(a) - a }
+fn apart(a: i16) -> i16 { a ^ 5 }
+fn main(x: i16[8]) -> (y: i16[8]) { y = map(|a| outer(a) + apart(a), x) }
+";
+
+#[test]
+fn an_edit_to_a_kernel_checks_only_what_depends_on_it() {
+    let checks =
+        |from, to| rerun_in(("layers.ty", LAYERS), from, to).iter().filter(|query| *query == "check").count();
+    assert_eq!(checks("a * SCALE", "a - SCALE"), 1, "callers see only the signature");
+    assert_eq!(checks("inner(a: i16)", "inner(a: i8)"), 2, "and that has changed for `middle`");
+    assert_eq!(checks("a + 1", "a + 2"), 2, "a function with no types is part of its caller");
+    assert_eq!(checks("SCALE = 3", "SCALE = 4"), 2);
+    assert_eq!(checks("fn apart", "fn extra(a: i8) -> i8 { a }\nfn apart"), 1);
+}
+
+#[test]
+fn a_comment_in_a_kernel_reschedules_nothing() {
+    let rerun = rerun_in(("layers.ty", LAYERS), "{ middle(a) - a }", "{\n  # A remark.\n  middle(a)-a\n}");
+    assert_eq!(rerun, ["diagnostics", "language", "parse", "items"]);
+    assert!(rerun_in(("layers.ty", LAYERS), "a ^ 5", "a ^ 6").contains(&"built".into()));
 }
 
 #[test]
 fn a_comment_stops_at_the_parser() {
     let mut rerun = rerun_after("  i24 %south", "  ; A remark.\n\n   i24   %south");
-    rerun.retain(|query| !["functions", "is_incomplete", "parses_cleanly"].contains(&&query[..]));
+    rerun.retain(|query| {
+        !["language", "functions", "is_incomplete", "parses_cleanly", "diagnostics"].contains(&&query[..])
+    });
     assert_eq!(rerun, ["parse"]);
 }
 

@@ -34,6 +34,20 @@ pub fn files_in(folder: &Path, extension: &str) -> Vec<PathBuf> {
     paths
 }
 
+/// The designs of a folder of the repository, in both languages, each with its file's name and its text.
+pub fn designs_in(folder: &str) -> Vec<(String, String)> {
+    let paths =
+        ["tirl", "ty"].into_iter().flat_map(|extension| files_in(&repository().join(folder), extension));
+    paths
+        .map(|path| (path.file_name().unwrap().to_str().unwrap().into(), fs::read_to_string(path).unwrap()))
+        .collect()
+}
+
+/// What starts a comment in this file.
+pub fn comment(name: &str) -> &'static str {
+    if name.ends_with(".ty") { "#" } else { ";" }
+}
+
 pub fn stem(path: &Path) -> &str {
     path.file_stem().unwrap().to_str().unwrap()
 }
@@ -197,6 +211,8 @@ pub fn kernel(count: usize, inputs: &[(&str, &str)], outputs: &[(&str, &str)], b
     format!("define void @main() {{\n{reads}{writes}{body}\n}}\n")
 }
 
+/// With no extension, the one in TyTra-IR.
 pub fn example(name: &str) -> String {
-    fs::read_to_string(repository().join(format!("examples/{name}.tirl"))).unwrap()
+    let extension = if name.contains('.') { "" } else { ".tirl" };
+    fs::read_to_string(repository().join(format!("examples/{name}{extension}"))).unwrap()
 }

@@ -1,5 +1,6 @@
 //! Benchmarks of the release build, each timed as a whole process.
 
+mod editor;
 mod estimate;
 mod explore;
 mod floats;
@@ -34,6 +35,8 @@ pub enum Name {
     Explore,
     /// `explore`'s pick beside its rivals, after place and route
     Pick,
+    /// The time from an edit to its diagnostics, through `tybec lsp`
+    Editor,
 }
 
 /// The original TyBEC's LUTs and flip-flops on 7-series, by the same flow.
@@ -67,6 +70,7 @@ pub fn run(names: &[Name], shared: Option<&Path>) -> Result<()> {
             Name::Estimate => bench.estimate(&shared()?),
             Name::Explore => bench.explore(),
             Name::Pick => bench.pick(),
+            Name::Editor => bench.editor(),
             Name::Frame => bench.frame(),
             Name::Floats => bench.floats(&shared()?),
         }?;

@@ -192,6 +192,24 @@ fn originals_and_examples_are_estimated_as_they_were_measured() {
 }
 
 #[test]
+#[ignore = "needs TYBEC_SHARED"]
+fn originals_and_examples_with_lanes_are_estimated_as_they_were_measured() {
+    let shared = PathBuf::from(std::env::var_os("TYBEC_SHARED").expect("TYBEC_SHARED is set"));
+    for name in &MEASURED[..2] {
+        let rows = checked(name, corpus::variants(Some(&shared)).unwrap()).unwrap();
+        let (summary, table) = (errors::summary(&rows), errors::table(&rows));
+        assert!(
+            rows.len() >= 20 && summary.luts.median <= 0.024 && summary.luts.worst <= 0.15,
+            "{name}:\n{table}"
+        );
+        assert!(
+            summary.ffs.worst <= 0.05 && summary.wrong_dsps + summary.wrong_brams == 0,
+            "{name}:\n{table}"
+        );
+    }
+}
+
+#[test]
 fn a_section_is_replaced_with_its_subsections() {
     let text = "a = 1\n\n[x]\nb = 2\n\n[x.y]\nc = 3\n\n[z]\nd = 4\n";
     assert_eq!(with_section(text, "[x]", "e = 5\n"), "a = 1\n\n[x]\ne = 5\n\n[z]\nd = 4\n");
