@@ -75,8 +75,12 @@ async def start(dut: Any) -> Any:
 @cocotb.test(timeout_time=1, timeout_unit="ms")
 async def core(dut: Any) -> None:
     ports = await start(dut)
-    sources = [AxiStreamSource(AxiStreamBus.from_prefix(dut, f"s_axis_{name}"), dut.clk) for name in ["p", "rhs"]]
-    sinks = [AxiStreamSink(AxiStreamBus.from_prefix(dut, f"m_axis_{name}"), dut.clk) for name in ["next", "error"]]
+    sources = [
+        AxiStreamSource(AxiStreamBus.from_prefix(dut, f"s_axis_{name}"), dut.clk) for name in ["p", "rhs"]
+    ]
+    sinks = [
+        AxiStreamSink(AxiStreamBus.from_prefix(dut, f"m_axis_{name}"), dut.clk) for name in ["next", "error"]
+    ]
     for seed, port in enumerate(sources + sinks):
         port.set_pause_generator(pauses(seed))
     dut.rst.value = 0

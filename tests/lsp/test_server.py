@@ -44,7 +44,9 @@ define void @main() {
 """
 
 
-@pytest_lsp.fixture(params=["neovim", "visual-studio-code"], config=ClientServerConfig([TYBEC, "lsp", *OPTIONS]))
+@pytest_lsp.fixture(
+    params=["neovim", "visual-studio-code"], config=ClientServerConfig([TYBEC, "lsp", *OPTIONS])
+)
 async def client(request, lsp_client: LanguageClient):
     await lsp_client.initialize_session(types.InitializeParams(pytest_lsp.client_capabilities(request.param)))
     yield
@@ -101,14 +103,18 @@ class Buffer:
         return list(self.client.diagnostics[self.id.uri])
 
     async def hover(self, marked):
-        return (await self.client.text_document_hover_async(types.HoverParams(**self.at(marked)))).contents.value
+        return (
+            await self.client.text_document_hover_async(types.HoverParams(**self.at(marked)))
+        ).contents.value
 
     async def definition(self, marked):
         return await self.client.text_document_definition_async(types.DefinitionParams(**self.at(marked)))
 
     async def references(self, marked, declaration=True):
         parameters = types.ReferenceParams(context=types.ReferenceContext(declaration), **self.at(marked))
-        return [place.range.start.line for place in await self.client.text_document_references_async(parameters)]
+        return [
+            place.range.start.line for place in await self.client.text_document_references_async(parameters)
+        ]
 
     async def rename(self, marked, name):
         parameters = types.RenameParams(new_name=name, **self.at(marked))
@@ -120,7 +126,9 @@ class Buffer:
 
     def command_line(self, *arguments):
         self.path.write_text(self.text)
-        return subprocess.run([TYBEC, self.path, *OPTIONS, *arguments], capture_output=True, text=True)
+        return subprocess.run(
+            [TYBEC, self.path, *OPTIONS, *arguments], capture_output=True, text=True, check=False
+        )
 
 
 @pytest.fixture
@@ -139,7 +147,9 @@ async def test_diagnostics_are_the_command_lines_and_follow_edits(kernel):
     kernel.replace("x: i16[N]", "x: i16[N], z: i16[5]")
     kernel.replace("sum(y)", "sum(y + z) + befor")
     found = await kernel.diagnostics()
-    printed = [json.loads(line) for line in kernel.command_line("--message-format", "json").stderr.splitlines()]
+    printed = [
+        json.loads(line) for line in kernel.command_line("--message-format", "json").stderr.splitlines()
+    ]
     assert [(each.code, each.message) for each in found] == [
         (each["code"], f"{each['message']}\nhelp: {each['help']}") for each in printed
     ]
@@ -169,7 +179,12 @@ async def test_the_lens_has_the_designs_totals(client, kernel, ir):
         (lens,) = await client.text_document_code_lens_async(types.CodeLensParams(buffer.id))
         cost = json.loads(buffer.command_line("--cost", "--json").stdout)
         assert buffer.under(lens.range).endswith("main")
-        for part in [f"{cost['luts']} LUTs", f"{cost['fmax_mhz']:.1f} MHz", f"{cost['cycles']} cycles", "xc7a100t"]:
+        for part in [
+            f"{cost['luts']} LUTs",
+            f"{cost['fmax_mhz']:.1f} MHz",
+            f"{cost['cycles']} cycles",
+            "xc7a100t",
+        ]:
             assert part in lens.command.title
 
 

@@ -21,8 +21,7 @@ fn each_file_gets_exactly_its_marked_diagnostics() {
         assert_eq!(
             outcome.status,
             Some(found.iter().any(|diagnostic| diagnostic["severity"] == "error").into()),
-            "{}",
-            name
+            "{name}"
         );
         for (mark, line) in text
             .lines()
@@ -37,7 +36,7 @@ fn each_file_gets_exactly_its_marked_diagnostics() {
                 diagnostic["line"] == line && diagnostic["code"] == code && says(diagnostic)
             }) {
                 Some(position) => drop(found.remove(position)),
-                None => faults.push(format!("{}:{line}: missing {mark}", name)),
+                None => faults.push(format!("{name}:{line}: missing {mark}")),
             }
         }
         faults.extend(found.iter().map(|extra| {

@@ -147,7 +147,8 @@ impl<'db> Tracer<'db> {
     pub(super) fn design(&mut self, Ports { interface, results }: Ports) -> Option<Design> {
         let graph = std::mem::replace(&mut self.builder, Builder::with_capacity(0)).finish();
         let design = Design { graph, interface: Arc::new(interface), results, combinational: Vec::new() };
-        for component in self.has_recurrence.then(|| design.order()).unwrap_or_default().iter() {
+        let order = if self.has_recurrence { design.order() } else { Default::default() };
+        for component in order.iter() {
             let is_illegal = |&&value: &&Value| {
                 let (op, operands) = (design.graph.op(value), design.graph.operands(value));
                 let mut carried =
