@@ -138,7 +138,7 @@ impl Resolver<'_, '_> {
             Form::Iterate { sweeps, feeds, until, every } => {
                 self.visit_all([sweeps].into_iter().chain(all(feeds)).chain(until).chain(every))
             }
-            Form::Comprehension { element, pattern, source } => {
+            Form::Comprehension { element, pattern, source, .. } => {
                 self.visit(source);
                 self.bound_in(&[pattern], element);
             }

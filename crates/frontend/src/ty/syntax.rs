@@ -55,6 +55,8 @@ pub enum Form {
         element: Id,
         pattern: Id,
         source: Id,
+        /// Whether the elements are lists to be joined, as they are before a second `for`.
+        is_joined: bool,
     },
     Lambda(List, Id),
     If(Id, Id, Id),

@@ -167,11 +167,23 @@ impl Parser<'_> {
                 self.rest_of_list(Ids::from_slice(&[element]), Token::CloseSquare, Parser::expression)?.0,
             ));
         }
+        let form = self.comprehension(element)?;
+        self.expect(Token::CloseSquare, "`]`")?;
+        Some(form)
+    }
+
+    /// What follows a `for` in a list. Each further `for` is a comprehension inside this one.
+    fn comprehension(&mut self, element: Id) -> Option<Form> {
         let pattern = self.patterns()?;
         self.expect(Token::In, "`in`")?;
-        let source = self.expression()?;
-        self.expect(Token::CloseSquare, "`]`")?;
-        Some(Form::Comprehension { element, pattern, source })
+        let (source, start) = (self.expression()?, self.here());
+        let is_joined = self.eat(Token::For);
+        let inner = |parser: &mut Self| {
+            let form = parser.comprehension(element)?;
+            Some(parser.add(form, parser.since(start)))
+        };
+        let element = if is_joined { self.nested(inner)? } else { element };
+        Some(Form::Comprehension { element, pattern, source, is_joined })
     }
 
     fn conditional(&mut self) -> Option<Form> {

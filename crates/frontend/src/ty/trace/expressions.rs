@@ -66,13 +66,17 @@ impl<'db> Tracer<'db> {
                 self.values(scope, parts).and_then(|parts| self.group(parts)).map(Val::Tuple)
             }
             Form::List(parts) => self.values(scope, parts).and_then(|parts| self.group(parts)).map(Val::List),
-            Form::Comprehension { element, pattern, source } => {
+            Form::Comprehension { element, pattern, source, is_joined } => {
                 let elements = self.value(scope, source)?;
                 self.at(scope, source);
                 let elements = self.unrolled(&elements)?;
                 let trace =
                     |each: Val| self.bind(scope, pattern, each).and_then(|()| self.value(scope, element));
-                let parts = elements.into_iter().map(trace).collect::<Option<_>>()?;
+                let mut parts: Vec<Val> = elements.into_iter().map(trace).collect::<Option<_>>()?;
+                if is_joined {
+                    parts =
+                        parts.iter().map(|list| self.unrolled(list)).collect::<Option<Vec<_>>>()?.concat();
+                }
                 self.group(parts).map(Val::List)
             }
             Form::Lambda(..) => {
