@@ -12,7 +12,7 @@ fn heat() -> Scratch {
 
 #[test]
 fn the_cost_report_reads_at_a_glance() {
-    let report = heat().run("tybec heat.tirl --cost").success();
+    let report = Scratch::with("heat.ty", example("heat.ty")).run("tybec heat.ty --cost").success();
     assert!(
         fs::read_to_string(repository().join("README.md")).unwrap().contains(&report),
         "the README should show\n{report}"
@@ -156,7 +156,7 @@ fn wrong_usage_and_faulty_input_have_their_own_statuses() {
     }
     assert!(heat().run("tybec missing.tirl").fault().contains("cannot read `missing.tirl`"));
     assert!(heat().run("tybec --device ecp5-58f").fault().contains("did you mean `ecp5-85f`?"));
-    assert!(Scratch::new().run("tybec").fault().contains("no .tirl file"));
+    assert!(Scratch::new().run("tybec").fault().contains("no .ty or .tirl file"));
 }
 
 #[test]

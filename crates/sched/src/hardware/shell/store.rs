@@ -137,6 +137,8 @@ impl<'a> Store<'a> {
                         let (enable, data) = writer.words[lane][word];
                         let write = Access { enable, address: in_half(wires, other_half, writer.address) };
                         let copy = match depth {
+                            // An array may be shorter than its one row.
+                            _ if enable == wires.zero => wires.constant(ty, 0),
                             1 => wires.register(data, enable),
                             _ => wires.memory(
                                 depth,
