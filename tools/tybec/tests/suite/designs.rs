@@ -6,7 +6,7 @@
 //! ; out sum: 6
 //! ```
 
-use crate::support::{Named, Scratch, comment, designs_in, on_every_engine};
+use crate::support::{Named, Scratch, comment, designs_in, on_every_engine, stated_flags};
 
 on_every_engine!(give_their_stated_results);
 
@@ -19,8 +19,7 @@ fn each_design(check: impl Fn(&Scratch, &str, &str, &[Named<&str>], &[Named<&str
                 .map(|(name, values)| (name, values.split_whitespace().collect()))
                 .collect::<Vec<Named<&str>>>()
         };
-        let (flags, outputs) =
-            (comments().find_map(|line| line.strip_prefix(" flags:")).unwrap_or(""), stated(" out "));
+        let (flags, outputs) = (stated_flags(&name, &text), stated(" out "));
         assert!(!outputs.is_empty(), "{name} states no result");
         check(&Scratch::with(&name, &text), &name, flags, &stated(" in "), &outputs);
     }

@@ -7,14 +7,14 @@ use serde_json::Value as Json;
 use tybec_driver::frontend::editor::{Names, format};
 use tybec_driver::frontend::{Code, Language};
 
-use crate::support::{Scratch, comment, designs_in, repository};
+use crate::support::{Scratch, comment, designs_in, repository, stated_flags};
 
 #[test]
 fn each_file_gets_exactly_its_marked_diagnostics() {
     let mut faults = Vec::new();
     for (name, text) in designs_in("tests/errors") {
         let marker = format!("{}~ ", comment(&name));
-        let flags = text.lines().find_map(|line| line.strip_prefix("; flags:")).unwrap_or("");
+        let flags = stated_flags(&name, &text);
         let outcome = Scratch::with(&name, &text).run(&format!("tybec {name} --message-format json {flags}"));
         let mut found: Vec<Json> =
             outcome.stderr.lines().map(|line| serde_json::from_str(line).unwrap()).collect();

@@ -7,7 +7,7 @@ use tybec_driver::Compiler;
 use tybec_driver::frontend::editor::format;
 use tybec_driver::frontend::{Language, elaborate};
 
-use crate::support::{Outcome, Scratch, comment, designs_in, repository};
+use crate::support::{Outcome, Scratch, comment, designs_in, repository, stated_flags};
 
 #[test]
 #[ignore = "needs pytest-lsp"]
@@ -27,7 +27,7 @@ fn formatting_keeps_the_design_and_its_comments() {
             .map(|line| format!("\t {}\n", line.trim_start().replace(", ", " ,   ")))
             .collect::<String>();
         let formatted = format(language, &messy);
-        let flags = text.lines().find_map(|line| line.split_once(" flags: ")).map_or("", |found| found.1);
+        let flags = stated_flags(&name, &text);
         let defines: Vec<String> =
             flags.split("-D ").skip(1).filter_map(|rest| Some(rest.split(' ').next()?.into())).collect();
         let [before, after] = [&messy, &formatted]

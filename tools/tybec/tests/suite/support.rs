@@ -48,6 +48,11 @@ pub fn comment(name: &str) -> &'static str {
     if name.ends_with(".ty") { "#" } else { ";" }
 }
 
+/// What a file's `flags:` comment asks to be run with.
+pub fn stated_flags<'a>(name: &str, text: &'a str) -> &'a str {
+    text.lines().find_map(|line| line.strip_prefix(comment(name))?.strip_prefix(" flags:")).unwrap_or("")
+}
+
 pub fn stem(path: &Path) -> &str {
     path.file_stem().unwrap().to_str().unwrap()
 }
