@@ -15,6 +15,9 @@ pub struct Bounds {
 pub fn bounds(design: &Design) -> ValueMap<Bounds> {
     let graph = &design.graph;
     let (mut ranges, mut bounds) = (Vec::<Range>::with_capacity(graph.len()), ValueMap::new());
+    if !graph.values().any(|value| graph.ty(value).is_int()) {
+        return bounds;
+    }
     // Beside floats, narrow lanes would only need converting.
     let has_floats = graph.values().any(|value| graph.ty(value).is_float());
     for value in graph.values() {

@@ -222,7 +222,7 @@ impl<'a> Printer<'a> {
         let mut limits: Vec<String> =
             each.loads.iter().filter_map(|value| available.get(value).cloned()).collect();
         for &value in &each.body {
-            let operands = graph.operands(value);
+            let operands = if graph.op(value).reads_in_step(0) { &[] } else { graph.operands(value) };
             for operand in operands
                 .iter()
                 .filter(|&&operand| graph.length(operand).is_endless() && !each.body.contains(&operand))
@@ -270,9 +270,13 @@ impl<'a> Printer<'a> {
         );
         emit!(self, "const uint64_t first = from > start ? from - start : 0;");
         self.advance_batches(each, "-= (size_t)first");
-        emit!(self, "for (uint64_t j = first; j < end; j++) {{");
-        self.body(each, rows, true);
-        emit!(self, "}}");
+        if let Some(tape) = self.tape(each) {
+            self.taped_elements(tape, each, rows, ["first", "end"]);
+        } else {
+            emit!(self, "for (uint64_t j = first; j < end; j++) {{");
+            self.body(each, rows, true);
+            emit!(self, "}}");
+        }
         self.advance_batches(each, "+= (size_t)end");
         emit!(self, "if (end < {}u) break;", rows.size);
         self.end_row(each, rows);

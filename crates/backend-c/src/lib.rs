@@ -13,11 +13,12 @@ mod reduce;
 mod routine;
 mod scalar;
 mod signature;
+mod tape;
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tybec_ir::plan::{Loop, Plan};
 use tybec_ir::{Arith, Design, Graph, Op, Routine, Sources, Type, Value, ValueMap, names};
 
@@ -27,6 +28,10 @@ pub use host::host_header;
 use crate::helper::Helper;
 use crate::scalar::{element_type, literal, local_type};
 use crate::signature::Part;
+use crate::tape::Tape;
+
+/// A shorter body is faster unrolled, and still compiles in seconds.
+pub const MAX_UNROLLED: u32 = 4096;
 
 /// Working arrays up to this size are on the stack.
 const MAX_STACK_BYTES: u64 = 1 << 16;
@@ -59,13 +64,17 @@ struct Printer<'a> {
     windows: FxHashMap<Value, endless::Window>,
     bounds: ValueMap<bounds::Bounds>,
     is_exposed: ValueMap<bool>,
+    tapes: &'a FxHashMap<Value, Tape>,
     helpers: BTreeSet<Helper>,
     text: String,
     depth: usize,
 }
 
-pub fn print(design: &Design, top: &str, sources: &dyn Sources, expand: Expand) -> Source {
-    let (plan, graph) = (&Plan::new(design), &design.graph);
+/// A loop of more operations than `max_unrolled` is driven by tables. One that C lacks counts as several.
+pub fn print(design: &Design, top: &str, sources: &dyn Sources, expand: Expand, max_unrolled: u32) -> Source {
+    let (mut plan, is_exposed) = (Plan::new(design), real::exposed(design));
+    let tapes = &tape::tapes(design, &mut plan, &is_exposed, max_unrolled);
+    let (plan, graph) = (&plan, &design.graph);
     let windows = endless::windows(design, plan);
     let mut printer = Printer {
         design,
@@ -75,7 +84,8 @@ pub fn print(design: &Design, top: &str, sources: &dyn Sources, expand: Expand) 
         sources,
         windows,
         bounds: bounds::bounds(design),
-        is_exposed: real::exposed(design),
+        is_exposed,
+        tapes,
         helpers: BTreeSet::new(),
         text: String::new(),
         depth: 0,
@@ -83,6 +93,10 @@ pub fn print(design: &Design, top: &str, sources: &dyn Sources, expand: Expand) 
     printer.provide_for_types();
     let header = printer.header();
     printer.tables();
+    for tape in plan.loops.iter().filter_map(|each| tapes.get(each.body.first()?)) {
+        printer.helpers.insert(Helper::Inline);
+        printer.define_tape(tape);
+    }
     if design.interface.is_endless() {
         printer.init_function();
         printer.step_function();
@@ -135,7 +149,7 @@ impl<'a> Printer<'a> {
     fn provide_for_types(&mut self) {
         let (graph, interface) = (self.graph, &self.design.interface);
         let arrays = interface.inputs.iter().chain(&interface.outputs).map(|array| array.ty);
-        for ty in graph.values().map(|value| graph.ty(value)).chain(arrays) {
+        for ty in graph.values().map(|value| graph.ty(value)).chain(arrays).collect::<FxHashSet<_>>() {
             self.helpers.extend((ty.bits() > 64).then_some(Helper::Wide));
             self.helpers.extend((!ty.is_int()).then_some(Helper::Inline));
             self.helpers
@@ -164,7 +178,16 @@ impl<'a> Printer<'a> {
     fn stored(&self) -> Vec<Value> {
         let stored =
             self.bodies().filter(|&value| self.plan.stored[value] && !self.graph.length(value).is_endless());
-        stored.collect::<BTreeSet<_>>().into_iter().collect()
+        stored.chain(self.filled_merges()).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    fn tape(&self, each: &Loop) -> Option<&'a Tape> {
+        self.tapes.get(each.body.first()?)
+    }
+
+    /// Those whose arrays a tape has filled before their own loops start.
+    fn filled_merges(&self) -> impl Iterator<Item = Value> + use<'a> {
+        self.tapes.values().flat_map(|tape| &tape.merges).copied()
     }
 
     fn function(&mut self) {
@@ -217,8 +240,12 @@ impl<'a> Printer<'a> {
     fn prologue(&mut self, loops: &[&Loop], part: Part) {
         let (graph, interface) = (self.graph, &self.design.interface);
         let results = loops.iter().flat_map(|each| &each.writes).map(|&index| self.design.results[index]);
-        let operands =
-            loops.iter().flat_map(|each| &each.body).flat_map(|&value| graph.operands(value)).copied();
+        let printed = loops.iter().flat_map(|each| {
+            let is_taped = self.tape(each).is_some();
+            each.body.iter().filter(move |&&value| !(is_taped && graph.op(value).reads_in_step(0)))
+        });
+        let imports = loops.iter().filter_map(|each| self.tape(each)).flat_map(Tape::imports);
+        let operands = printed.flat_map(|&value| graph.operands(value)).chain(imports).copied();
         let is_needed = graph.reachable(
             operands
                 .chain(results)

@@ -5,7 +5,7 @@
 
 use num_integer::Integer;
 use tybec_ir::plan::Loop;
-use tybec_ir::{Arith, Op, Value, names};
+use tybec_ir::{Arith, Op, TableId, Value, names};
 
 use crate::bounds::SHORT;
 use crate::helper::SUM_BATCH;
@@ -70,7 +70,9 @@ impl Printer<'_> {
         let (behind, ahead) = offsets.fold((0, 0), |(behind, ahead), by| (behind.max(-by), ahead.max(by)));
         let (first, end) = (behind as u64, count.saturating_sub(ahead as u64));
         emit!(self, "for (size_t row = 0; row < {}u; row++) {{", count / rows.size);
-        if (behind, ahead) == (0, 0) || first >= end || each.body.len() > MAX_DOUBLED_BODY {
+        if let Some(tape) = self.tape(each) {
+            self.taped_elements(tape, each, rows, ["0", &format!("{}u", rows.size)]);
+        } else if (behind, ahead) == (0, 0) || first >= end || each.body.len() > MAX_DOUBLED_BODY {
             emit!(self, "for (uint32_t j = 0; j < {}u; j++) {{", rows.size);
             self.body(each, rows, true);
             emit!(self, "}}");
@@ -100,19 +102,32 @@ impl Printer<'_> {
 
     /// One element. Unless it `checks`, every offset is known to be within its stream.
     pub(crate) fn body(&mut self, each: &Loop, rows: Rows, checks: bool) {
+        self.position(each, rows);
+        each.loads.iter().for_each(|&value| self.load(value));
+        for &value in &each.body {
+            self.statement(value, rows, checks);
+            self.keep_if_stored(value);
+        }
+        self.writes(each);
+    }
+
+    pub(crate) fn position(&mut self, each: &Loop, rows: Rows) {
         let index_type = if each.length.is_endless() { "uint64_t" } else { "size_t" };
         emit!(self, "const {index_type} k = row * {}u + j;", rows.size);
         emit!(self, "(void)k;");
-        for &value in &each.loads {
-            let element = self.element(value, "k");
-            emit!(self, "const {} = {element};", self.declaration(value));
+    }
+
+    pub(crate) fn load(&mut self, value: Value) {
+        emit!(self, "const {} = {};", self.declaration(value), self.element(value, "k"));
+    }
+
+    pub(crate) fn keep_if_stored(&mut self, value: Value) {
+        if self.plan.stored[value] && !matches!(self.graph.op(value), Op::Reduce { .. }) {
+            self.keep(value, "k", &self.name(value));
         }
-        for &value in &each.body {
-            self.statement(value, rows, checks);
-            if self.plan.stored[value] && !matches!(self.graph.op(value), Op::Reduce { .. }) {
-                self.keep(value, "k", &self.name(value));
-            }
-        }
+    }
+
+    pub(crate) fn writes(&mut self, each: &Loop) {
         for &index in &each.writes {
             let write = &self.design.interface.writes[index];
             let address = if write.length.is_endless() {
@@ -134,7 +149,7 @@ impl Printer<'_> {
         self.statement(value, Rows { size: 1 }, false);
     }
 
-    fn statement(&mut self, value: Value, rows: Rows, checks: bool) {
+    pub(crate) fn statement(&mut self, value: Value, rows: Rows, checks: bool) {
         let graph = self.graph;
         let (ty, operands, name) = (graph.ty(value), graph.operands(value), self.name(value));
         let source = |index: &str| self.element(operands[0], index);
@@ -168,11 +183,7 @@ impl Printer<'_> {
             Op::Repeat(factor) => source(&rows.quotient(factor.into())),
             Op::Tile(_) => source(&rows.remainder(graph.operand_length(value, 0).elements(0))),
             Op::Split { lanes, lane } => source(&format!("k * {lanes}u + {lane}u")),
-            Op::Table(id) => {
-                let index = self.name(operands[0]);
-                let entry = format!("tybec_table{}[(size_t){index}]", value.position());
-                scalar::guarded(graph.ty(operands[0]), &index, graph.table(id).len() as u64, &entry)
-            }
+            Op::Table(id) => self.entry(value, id, &self.name(operands[0])),
             Op::Lookup { size } => {
                 let index = self.name(operands[1]);
                 scalar::guarded(
@@ -182,6 +193,7 @@ impl Printer<'_> {
                     &source(&format!("(size_t){index}")),
                 )
             }
+            Op::Merge if self.filled_merges().any(|merge| merge == value) => self.element(value, "k"),
             Op::Merge => return self.merge(value, rows),
             Op::Read(_) | Op::Within { .. } | Op::Resize { .. } => unreachable!("no loop computes it"),
         };
@@ -194,6 +206,12 @@ impl Printer<'_> {
             // A shift may have taken it in as a literal.
             emit!(self, "(void){name};");
         }
+    }
+
+    /// The result of the table `value` for the local `index`.
+    pub(crate) fn entry(&self, value: Value, id: TableId, index: &str) -> String {
+        let (graph, entry) = (self.graph, format!("tybec_table{}[(size_t){index}]", value.position()));
+        scalar::guarded(graph.ty(graph.operands(value)[0]), index, graph.table(id).len() as u64, &entry)
     }
 
     /// An operation on the current elements of `operands`, whose result is to be `value`.

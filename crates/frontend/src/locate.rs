@@ -20,6 +20,8 @@ pub struct Locator<'db> {
     units: Units<'db>,
     elaborated: &'db Elaborated,
     files: Vec<File<'db>>,
+    /// Of a traced design, which has no text.
+    steps: &'db [String],
 }
 
 /// The syntax and the spans of each function.
@@ -40,6 +42,7 @@ struct File<'db> {
 #[salsa::tracked(returns(deref))]
 pub fn diagnostics(db: &dyn Db, program: Program) -> Vec<Diagnostic<Place>> {
     let mut all = match program.language(db) {
+        _ if program.trace(db).is_some() => Vec::new(),
         Language::Tirl => early_diagnostics(db, program),
         Language::Ty => ty::early_diagnostics(db, program),
     };
@@ -96,7 +99,19 @@ impl<'db> Locator<'db> {
             let name = file.path(db).rsplit(['/', '\\']).next().unwrap_or_default();
             File { base: span.start, name, text: file.text(db), lines: file.lines(db) }
         };
-        Locator { map, units, elaborated: elaborate(db, program), files: map.files().map(file).collect() }
+        let steps = program.trace(db).as_ref().map_or(&[][..], |trace| &trace.steps);
+        Locator {
+            map,
+            units,
+            elaborated: elaborate(db, program),
+            files: map.files().map(file).collect(),
+            steps,
+        }
+    }
+
+    /// The part of a traced algorithm that `origin` stands for.
+    pub fn step(&self, origin: Origin) -> Option<&'db str> {
+        self.steps.get(origin.0 as usize).map(String::as_str)
     }
 
     /// A diagnostic about statements, as one about text.

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use tybec_ir::trace::Trace;
+
 /// The most text in a design, includes and all.
 pub const MAX_SOURCE_BYTES: usize = 1 << 30;
 
@@ -26,6 +28,9 @@ pub struct Program {
     /// `#define` lines from the command line, which win over the file's own.
     #[returns(copy)]
     pub defines: SourceFile,
+    /// The design, if it is traced and not written. `root` then only names where it came from.
+    #[default]
+    pub trace: Option<Trace>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

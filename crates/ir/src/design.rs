@@ -152,6 +152,12 @@ impl Design {
         Components::of(&self.graph, &self.results)
     }
 
+    /// Whether it has more operations than any device could give hardware of their own.
+    pub fn is_large(&self) -> bool {
+        const MOST: usize = 4096;
+        self.graph.values().filter(|&value| matches!(self.graph.op(value), Op::Arith(_))).nth(MOST).is_some()
+    }
+
     /// Builds a new design, node by node. Dead nodes are left out.
     ///
     /// `replace` gets a value and the replacements of its operands, and returns its replacement. It is
@@ -221,10 +227,16 @@ impl Design {
 
     /// The number of arithmetic operations, a fused multiply-add being two, and the longest chain of them.
     pub fn operations_and_critical_path(&self) -> (u64, u64) {
+        self.operations_from(|_| true)
+    }
+
+    /// As [`Design::operations_and_critical_path`], if only the operations of some origins took any time.
+    pub fn operations_from(&self, counts: impl Fn(Origin) -> bool) -> (u64, u64) {
         let mut depth = ValueMap::<u32>::with_capacity(self.graph.len());
         let (mut operations, mut longest) = (0, 0);
         for &value in self.order().values() {
             let count = match self.graph.op(value) {
+                _ if !counts(self.graph.origin(value)) => 0,
                 Op::Arith(arith) if arith.unflushed() == Arith::Fma => 2,
                 Op::Arith(Arith::Fused(_)) => self.fused_operations(value),
                 Op::Arith(Arith::Convert(_) | Arith::Bitcast) => 0,

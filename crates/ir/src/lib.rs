@@ -24,6 +24,7 @@ mod range;
 pub mod shell;
 mod shield;
 pub mod target;
+pub mod trace;
 mod types;
 mod verify;
 

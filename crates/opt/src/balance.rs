@@ -9,8 +9,8 @@ use std::collections::BinaryHeap;
 use rustc_hash::FxHashMap;
 use tybec_ir::{Arith, Builder, Building, Design, Fold, Graph, Int, Op, Type, Value, ValueMap};
 
-use crate::reopen;
 use crate::simplify::simplified;
+use crate::{reopen, uses};
 
 /// When an operand is ready: first how tight a recurrence carries it, then how deep it is.
 type Arrival = (u32, u32);
@@ -21,8 +21,12 @@ type Leaf = (Value, bool);
 /// Longer chains have too many pairs to count.
 const MAX_PAIRED_LEAVES: usize = 16;
 
+/// The additions by which an accumulation may be later than the best tree.
+const ACCUMULATION_SLACK: u32 = 4;
+
 struct Balancer<'a> {
     old: &'a Graph,
+    uses: ValueMap<u32>,
     /// For floats: in how many chains each pair of operands meets, with like signs or not.
     meetings: FxHashMap<(Fold, Value, Value, bool), u32>,
     builder: Builder,
@@ -35,22 +39,25 @@ struct Balancer<'a> {
 }
 
 pub fn balance(design: &Design) -> Design {
-    rebuild_chains(design, exact_chain)
+    rebuild_chains(design, exact_chain, false)
 }
 
 /// Does the same to sums and products of floats, which changes their rounding. Operands that meet in several
 /// chains are combined first, so that those share the result.
+///
+/// A large design runs on shared units or a processor, where an accumulation takes half the steps of a tree. So
+/// there, a sum of products stays as it is if it is nearly as early as a tree would be.
 pub fn reorder_floats(design: &Design) -> Design {
-    rebuild_chains(design, float_chain)
+    rebuild_chains(design, float_chain, design.is_large())
 }
 
-fn rebuild_chains(design: &Design, chain_of: fn(&Graph, Value) -> Option<Fold>) -> Design {
-    let old = &design.graph;
-    let (is_interior, carried) = (interiors(design, chain_of), carried(design));
+fn rebuild_chains(design: &Design, chain_of: fn(&Graph, Value) -> Option<Fold>, accumulates: bool) -> Design {
+    let (old, uses) = (&design.graph, uses(design));
+    let (is_interior, carried) = (interiors(design, &uses, chain_of), carried(design));
     let mut meetings = FxHashMap::default();
     for root in old.values().filter(|&value| old.ty(value).is_float() && !is_interior[value]) {
         let Some(fold) = chain_of(old, root) else { continue };
-        for (_, pair) in pairs(fold, &leaves(old, &is_interior, root)) {
+        for (_, pair) in pairs(fold, &leaves(old, &is_interior, root), &uses) {
             *meetings.entry(pair).or_insert(0) += 1;
         }
     }
@@ -58,6 +65,7 @@ fn rebuild_chains(design: &Design, chain_of: fn(&Graph, Value) -> Option<Fold>) 
     design.rewrite(
         Balancer {
             old,
+            uses,
             meetings,
             builder,
             new: ValueMap::with_capacity(old.len()),
@@ -72,10 +80,14 @@ fn rebuild_chains(design: &Design, chain_of: fn(&Graph, Value) -> Option<Fold>) 
         },
         |balancer, value, operands| {
             let continues = old.operands(value).iter().any(|&operand| balancer.is_interior[operand]);
+            let mut copy = || balancer.builder.copy(old, value, old.ty(value), operands);
+            let as_written = accumulates.then(&mut copy);
             balancer.new[value] = match chain_of(old, value) {
-                _ if balancer.is_interior[value] => None,
-                Some(fold) if continues => Some(balancer.rebuild(value, fold)),
-                _ => Some(balancer.builder.copy(old, value, old.ty(value), operands)),
+                _ if balancer.is_interior[value] => as_written,
+                Some(fold) if continues => as_written
+                    .filter(|&sum| fold == Fold::Add && balancer.is_good_accumulation(value, sum))
+                    .or_else(|| Some(balancer.rebuild(value, fold))),
+                _ => as_written.or_else(|| Some(copy())),
             };
             balancer.new[value]
         },
@@ -100,14 +112,16 @@ fn any_chain(graph: &Graph, value: Value) -> Option<Fold> {
 }
 
 /// Whether each value's only user continues the same chain.
-fn interiors(design: &Design, chain_of: fn(&Graph, Value) -> Option<Fold>) -> ValueMap<bool> {
-    let (graph, mut is_used, mut is_interior) = (&design.graph, ValueMap::<bool>::new(), ValueMap::new());
-    design.results.iter().for_each(|&result| is_used[result] = true);
-    for &value in design.order().values() {
-        let chain = chain_of(graph, value);
+fn interiors(
+    design: &Design,
+    uses: &ValueMap<u32>,
+    chain_of: fn(&Graph, Value) -> Option<Fold>,
+) -> ValueMap<bool> {
+    let (graph, mut is_interior) = (&design.graph, ValueMap::new());
+    for value in graph.values().filter(|&value| uses[value] > 0) {
+        let Some(chain) = chain_of(graph, value) else { continue };
         for &operand in graph.operands(value) {
-            let is_first_use = !std::mem::replace(&mut is_used[operand], true);
-            is_interior[operand] = is_first_use && chain.is_some() && chain == chain_of(graph, operand);
+            is_interior[operand] = uses[operand] == 1 && chain_of(graph, operand) == Some(chain);
         }
     }
     is_interior
@@ -129,10 +143,15 @@ fn leaves(graph: &Graph, is_interior: &ValueMap<bool>, root: Value) -> Vec<Leaf>
     leaves
 }
 
-/// The positions of each two different leaves, and their key among the meetings.
-fn pairs(fold: Fold, leaves: &[Leaf]) -> impl Iterator<Item = ([usize; 2], (Fold, Value, Value, bool))> {
+/// The positions of each two different leaves that could meet elsewhere too, and their key among the meetings.
+fn pairs(
+    fold: Fold,
+    leaves: &[Leaf],
+    uses: &ValueMap<u32>,
+) -> impl Iterator<Item = ([usize; 2], (Fold, Value, Value, bool))> {
     let count = if leaves.len() <= MAX_PAIRED_LEAVES { leaves.len() } else { 0 };
-    let all = (0..count).flat_map(|second| (0..second).map(move |first| [first, second]));
+    let shared = move |end: usize| (0..end).filter(move |&at| uses[leaves[at].0] > 1);
+    let all = shared(count).flat_map(move |second| shared(second).map(move |first| [first, second]));
     all.map(move |both| {
         (both, (fold, leaves[both[0]].0, leaves[both[1]].0, leaves[both[0]].1 == leaves[both[1]].1))
     })
@@ -165,6 +184,21 @@ fn whole(ty: Type, number: i64) -> Option<Int> {
 }
 
 impl Balancer<'_> {
+    /// Whether `sum`, the copy of `root`, adds up products with little to gain from another order.
+    fn is_good_accumulation(&mut self, root: Value, sum: Value) -> bool {
+        let leaves = leaves(self.old, &self.is_interior, root);
+        let repeats = leaves.windows(2).any(|pair| pair[0].0 == pair[1].0)
+            || pairs(Fold::Add, &leaves, &self.uses).any(|(_, pair)| self.meetings[&pair] > 1);
+        let has_product = leaves.iter().any(|leaf| self.old.as_arith(leaf.0, Arith::Mul).is_some());
+        if repeats || !has_product || self.carried[root].0 > 0 {
+            return false;
+        }
+        // A tree of some height exists if the leaves, each weighing twice as much for each level of depth, fit in it.
+        let height = self.depth(sum).saturating_sub(ACCUMULATION_SLACK + 1);
+        let depth = |leaf: &Leaf| self.new[leaf.0].map_or(0, |new| self.depths[new.position()]);
+        leaves.iter().map(|leaf| (f64::from(depth(leaf)) - f64::from(height)).exp2()).sum::<f64>() > 1.0
+    }
+
     fn rebuild(&mut self, root: Value, fold: Fold) -> Value {
         let ty = self.old.ty(root);
         let mut leaves = self.leaves(root, fold);
@@ -206,8 +240,9 @@ impl Balancer<'_> {
         while !self.meetings.is_empty() {
             let is_free =
                 |&(both, _): &([usize; 2], _)| both.iter().all(|&at| replaced(self, old[at]).2 == 0);
-            let counted =
-                pairs(fold, &old).filter(is_free).map(|(both, pair)| (self.meetings[&pair], Reverse(both)));
+            let counted = pairs(fold, &old, &self.uses)
+                .filter(is_free)
+                .map(|(both, pair)| (self.meetings[&pair], Reverse(both)));
             let Some((2.., Reverse([first, second]))) = counted.max() else { break };
             let [b, a] = [second, first].map(|at| replaced(self, old.remove(at)));
             let arith = if a.1 == b.1 { fold.arith() } else { Arith::Sub };

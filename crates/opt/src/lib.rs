@@ -28,7 +28,7 @@ pub use trim::trim;
 pub use widen::widen;
 
 use dashu_base::{BitTest, Sign};
-use tybec_ir::{Builder, Design, Graph, Int, Op, Type, Value};
+use tybec_ir::{Builder, Design, Graph, Int, Op, Type, Value, ValueMap};
 
 /// A copy of `design`, with whatever `replace` makes of a value and its new operands in that value's place.
 fn replace_some(
@@ -51,6 +51,14 @@ fn reopen(builder: &mut Builder, from: &Graph, value: Value, ty: Type) -> (Value
     let Op::Offset { by, edge } = from.op(value) else { unreachable!("only an offset closes a recurrence") };
     let feedback = builder.feedback(ty, from.length(value), by, edge);
     (feedback, feedback)
+}
+
+/// How many times each value is read, by live nodes and by outputs.
+fn uses(design: &Design) -> ValueMap<u32> {
+    let (order, mut uses) = (design.order(), ValueMap::new());
+    let operands = order.values().iter().flat_map(|&value| design.graph.operands(value));
+    operands.chain(&design.results).for_each(|&value| uses[value] += 1);
+    uses
 }
 
 /// Combines at least one value, neighbours first.

@@ -48,8 +48,19 @@ pub(crate) fn simplified(builder: &mut Builder, arith: Arith, ty: Type, operands
 /// Few identities hold for every float, as arithmetic changes a NaN's bits and zeros have signs.
 fn float(builder: &mut Builder, arith: Arith, format: Format, operands: &[Value]) -> Option<Value> {
     let (ty, a) = (format.ty(), operands[0]);
+    let negation_of = |value| Some(builder.as_arith(value, Arith::Neg)?[0]);
     let factor = match (arith, operands) {
-        (Arith::Neg, _) => return Some(builder.as_arith(a, Arith::Neg)?[0]),
+        (Arith::Neg, _) => return negation_of(a),
+        (Arith::Add | Arith::Sub, &[_, b]) if let Some(b) = negation_of(b) => {
+            return Some(builder.arith(
+                if arith == Arith::Add { Arith::Sub } else { Arith::Add },
+                ty,
+                &[a, b],
+            ));
+        }
+        (Arith::Add, &[_, b]) if let Some(a) = negation_of(a) => {
+            return Some(builder.arith(Arith::Sub, ty, &[b, a]));
+        }
         (Arith::Add, &[_, b]) if a == b => format.nearest(2.0),
         (Arith::Div, &[_, b]) => {
             let divisor = format

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 use salsa::Setter;
 use tybec_frontend::{Program, SourceFile};
+use tybec_ir::trace::Trace;
 
 type Loader = dyn Fn(&Path) -> io::Result<String> + Send + Sync;
 
@@ -58,6 +59,12 @@ impl Compiler {
         };
         let defines = SourceFile::new(self, "<command line>".into(), defines.iter().map(line).collect());
         Program::new(self, root, defines)
+    }
+
+    /// A design that was traced from whatever is at `path`.
+    pub fn adopt(&self, path: &str, trace: Trace) -> Program {
+        let nothing = SourceFile::new(self, path.into(), String::new());
+        Program::builder(nothing, nothing).trace(Some(trace)).new(self)
     }
 
     pub fn edit(&mut self, file: SourceFile, text: String) {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use tybec_cost::{Estimate, Figures};
-use tybec_frontend::{Diagnostic, Locator, Place, Program, elaborate};
+use tybec_frontend::{Diagnostic, Locator, Place, Program, design};
 use tybec_ir::netlist::Pipeline;
 use tybec_ir::{Design, Iteration, Origin};
 use tybec_opt::FastMath;
@@ -41,7 +41,7 @@ impl Build {
         let errors = || {
             self.diagnostics(compiler).iter().filter(|diagnostic| diagnostic.is_error()).cloned().collect()
         };
-        elaborate(compiler, self.program(compiler)).design.as_ref().ok_or_else(errors)
+        design(compiler, self.program(compiler)).ok_or_else(errors)
     }
 
     /// What the engines must agree with: the design as it is written, or as `fast_math` leaves it.
@@ -160,13 +160,13 @@ fn sweep(db: &dyn Db, build: Build) -> Option<&Design> {
 }
 
 fn reference(db: &dyn Db, program: Program, fast_math: FastMath) -> Option<&Design> {
-    rewritten(db, program, fast_math).as_ref().or(elaborate(db, program).design.as_ref())
+    rewritten(db, program, fast_math).as_ref().or(design(db, program))
 }
 
 /// `None` if there is no design, or nothing is allowed.
 #[salsa::tracked]
 fn rewritten(db: &dyn Db, program: Program, fast_math: FastMath) -> Option<Design> {
-    let source = elaborate(db, program).design.as_ref().filter(|_| fast_math != FastMath::default())?;
+    let source = design(db, program).filter(|_| fast_math != FastMath::default())?;
     pass(db, "fast-math", || tybec_opt::fast_math(source, fast_math))
 }
 

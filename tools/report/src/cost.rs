@@ -246,8 +246,9 @@ impl<'db> CostReport<'db> {
     pub(crate) fn all_lines(&self) -> Vec<Line> {
         let mut by_line = HashMap::new();
         for &(origin, area) in &self.estimate.area_by_origin {
-            let line =
-                by_line.entry(self.locator.line(origin)).or_insert(Line { origin, area: Area::default() });
+            let line = by_line
+                .entry((self.locator.line(origin), self.locator.step(origin)))
+                .or_insert(Line { origin, area: Area::default() });
             line.area = line.area + area;
         }
         let share = |line: &Line| line.area.shares(self.options.device.capacity).iter().sum::<f64>();
@@ -265,7 +266,8 @@ impl<'db> CostReport<'db> {
     }
 
     pub(crate) fn position(&self, origin: Origin) -> String {
-        self.locator.line(origin).map_or("control logic".into(), |(file, line)| format!("{file}:{line}"))
+        let unwritten = || self.locator.step(origin).unwrap_or("control logic").into();
+        self.locator.line(origin).map_or_else(unwritten, |(file, line)| format!("{file}:{line}"))
     }
 
     pub(crate) fn statement(&self, origin: Origin) -> String {

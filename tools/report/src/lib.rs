@@ -18,4 +18,4 @@ pub use explore::{ExploreReport, variant_flags};
 pub use figures::{counted, grouped};
 pub use html::page;
 pub use subject::Actual;
-pub use summary::summary;
+pub use summary::{Phase, phases, summary};

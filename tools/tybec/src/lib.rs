@@ -9,11 +9,13 @@ mod failure;
 mod files;
 mod outside;
 mod platform;
+mod problem;
 mod project;
 
 use std::process::ExitCode;
 
 pub use arguments::Arguments;
+pub use data::element::to_text;
 pub use data::generate::{data_sets, edgy_float};
 pub use failure::Failure;
 pub use outside::{Tool, synthesis};

@@ -3,15 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use tybec_driver::cost::{Board, Deployment, Home};
-use tybec_driver::frontend::{Code, Diagnostic, Language, Pins, diagnostics, elaborate};
+use tybec_driver::frontend::{Code, Diagnostic, Language, Pins, SourceFile, diagnostics, elaborate};
 use tybec_driver::ir::netlist::{Pipeline, Protocol};
 use tybec_driver::ir::{Iteration, names};
 use tybec_driver::{Build, Compiler, Multipliers, Options, Pass, Repetition, Variant, opt};
 
-use crate::arguments::{Arguments, Shared, Source, System};
+use crate::arguments::{Arguments, Generator, Shared, Source, System, misuse};
 use crate::failure::{Failure, Result, Terminal};
 use crate::files::{self, Folder};
 use crate::platform::Platform;
+use crate::problem::Problem;
 
 /// Longer names make file names that some systems refuse.
 const MAX_TOP: usize = 200;
@@ -20,31 +21,73 @@ pub struct Project<'t> {
     pub terminal: &'t Terminal,
     pub compiler: &'t Compiler,
     pub build: Build,
+    /// What the design was traced from, unless it is written.
+    pub problem: Option<Problem>,
     pub top: String,
     /// The files read so far, the design first, which nothing may write over.
     pub inputs: Vec<PathBuf>,
     pub directory: Option<&'t Path>,
+    max_unrolled: u32,
     /// The arguments that, with a variant's, build the design again.
     pub flags: Vec<String>,
 }
 
 impl<'t> Project<'t> {
-    /// Reads and checks the design, and shows its warnings.
     pub fn open(terminal: &'t Terminal, source: &Source, arguments: &'t Arguments) -> Result<Project<'t>> {
-        let (compiler, shared) = (&terminal.compiler, &arguments.shared);
         let before_command = arguments.source.defines.iter().filter(|_| arguments.command.is_some());
         let defines: Vec<String> = before_command.chain(&source.defines).cloned().collect();
-        let path = source.file.clone().map_or_else(only_design, Ok)?;
+        let (path, generator) = source.resolve();
+        Project::of(
+            terminal,
+            path.map_or_else(only_design, |path| Ok(path.into()))?,
+            generator,
+            &defines,
+            &arguments.shared,
+        )
+    }
+
+    /// Reads and checks the design, and shows its warnings.
+    pub fn of(
+        terminal: &'t Terminal,
+        path: PathBuf,
+        generator: Option<Generator>,
+        defines: &[String],
+        shared: &'t Shared,
+    ) -> Result<Project<'t>> {
+        if let Some(flag) =
+            shared.sparse.stray(generator).or((generator.is_some() && !defines.is_empty()).then_some("-D"))
+        {
+            misuse(&format!("{flag} means nothing for '{}'", path.display()));
+        }
+        let compiler = &terminal.compiler;
         let text = compiler
             .timed("read", || files::read_text(&path))
             .map_err(|error| files::cannot_read(&path, &error))?;
         let is_stdin = path == Path::new("-");
-        let program =
-            compiler.open(&if is_stdin { "<stdin>".into() } else { path.to_string_lossy() }, text, &defines);
+        let file = SourceFile::new(
+            compiler,
+            if is_stdin { "<stdin>".into() } else { path.to_string_lossy().into() },
+            text,
+        );
         let stem =
             if is_stdin { "kernel".into() } else { path.file_stem().unwrap_or_default().to_string_lossy() };
         let platform = Platform::open(compiler, shared)?;
-        let (options, top) = (options_on(&platform, shared)?, top(shared.top.as_deref(), &stem)?);
+        let (mut options, top) = (options_on(&platform, shared)?, top(shared.top.as_deref(), &stem)?);
+        let mut inputs: Vec<PathBuf> = [path].into_iter().chain(platform.files).collect();
+        let analyse = |generator| {
+            compiler
+                .timed("analyse", || Problem::open(compiler, generator, file, &shared.sparse, &mut inputs))
+        };
+        let problem = generator.map(analyse).transpose()?;
+        let program = match &problem {
+            Some(problem) => compiler.adopt(
+                file.path(compiler),
+                compiler.timed("trace", || problem.trace(shared.sparse.method())),
+            ),
+            None => compiler.program(file, defines),
+        };
+        // A traced solve has no order of operations that its user chose.
+        options.fast_math.reassociate |= problem.is_some() && shared.optimize > 0;
         let diagnostics = compiler.timed("parse and check", || diagnostics(compiler, program));
         if diagnostics.iter().any(Diagnostic::is_error) {
             return Err(diagnostics.to_vec().into());
@@ -52,15 +95,18 @@ impl<'t> Project<'t> {
         terminal.report(diagnostics);
         let build =
             Build::new(compiler, program, overriding(options, &elaborate(compiler, program).pins, shared)?);
-        let inputs = [path].into_iter().chain(platform.files).chain(compiler.included()).collect();
+        inputs.extend(compiler.included());
+        let (directory, flags) = (shared.directory.as_deref(), shared.flags(defines));
         Ok(Project {
             terminal,
             compiler,
             build,
+            problem,
             top,
             inputs,
-            directory: shared.directory.as_deref(),
-            flags: shared.flags(&defines),
+            directory,
+            max_unrolled: shared.max_unrolled,
+            flags,
         })
     }
 
@@ -102,7 +148,13 @@ impl<'t> Project<'t> {
     pub fn write_c(&self, folder: &Folder) -> Result<[PathBuf; 2]> {
         let (design, top) = (self.build.runnable(self.compiler)?, &self.top);
         let source = self.compiler.timed("print C", || {
-            tybec_backend_c::print(design, top, &self.build.locator(self.compiler), opt::routine)
+            tybec_backend_c::print(
+                design,
+                top,
+                &self.build.locator(self.compiler),
+                opt::routine,
+                self.max_unrolled,
+            )
         });
         Ok([
             folder.write_bytes(&format!("{top}.c"), source.code)?,

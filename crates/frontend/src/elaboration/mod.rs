@@ -42,9 +42,15 @@ pub struct Resources {
 #[salsa::tracked]
 pub fn elaborate(db: &dyn Db, program: Program) -> Elaborated {
     match program.language(db) {
+        _ if program.trace(db).is_some() => Elaborated::default(),
         Language::Tirl => lower_all(db, program, |_, _| {}),
         Language::Ty => crate::ty::elaborate(db, program),
     }
+}
+
+/// `None` if the program has an error.
+pub fn design(db: &dyn Db, program: Program) -> Option<&Design> {
+    program.trace(db).as_ref().map(|trace| &trace.design).or(elaborate(db, program).design.as_ref())
 }
 
 /// The lengths that a name has in each call of the function at this position.

@@ -2,8 +2,7 @@
 
 use tybec_ir::{Arith, Design, Op};
 
-use super::uses;
-use crate::replace_some;
+use crate::{replace_some, uses};
 
 pub fn contract(design: &Design) -> Design {
     let (graph, uses) = (&design.graph, uses(design));

@@ -3,8 +3,7 @@
 use rustc_hash::FxHashMap;
 use tybec_ir::{Arith, Builder, Chain, Design, Format, Op, Value};
 
-use super::uses;
-use crate::replace_some;
+use crate::{replace_some, uses};
 
 /// A sum is a factor as it stands only if it has at most this many bits more than a significand. A binary32
 /// product then takes no more DSP blocks than one of two significands does.
@@ -58,6 +57,14 @@ pub fn fuse(design: &Design) -> Design {
         };
         forms.extend((uses[value] == 1).then_some((value, form)));
         Some(result)
+    })
+}
+
+/// Only flushes subnormals.
+pub fn flush(design: &Design) -> Design {
+    replace_some(design, |builder, value, operands| {
+        let (Op::Arith(arith), ty) = (design.graph.op(value), design.graph.ty(value)) else { return None };
+        Some(builder.arith(flushed(arith).filter(|_| ty.is_float())?, ty, operands))
     })
 }
 

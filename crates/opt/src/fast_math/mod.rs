@@ -3,8 +3,9 @@
 mod contract;
 mod fuse;
 mod reciprocal;
+mod signs;
 
-use tybec_ir::{Design, ValueMap};
+use tybec_ir::Design;
 
 use crate::balance::reorder_floats;
 use crate::simplify;
@@ -25,15 +26,12 @@ pub fn fast_math(design: &Design, allowed: FastMath) -> Option<Design> {
     }
     let mut design = simplify(design);
     if allowed.reassociate {
-        design = simplify(&reorder_floats(&reciprocal::share(&design)));
+        design = simplify(&reorder_floats(&signs::absorb(&reciprocal::share(&design))));
     }
-    Some(if allowed.fuse { fuse::fuse(&design) } else { contract::contract(&design) })
-}
-
-/// How many times each value is read, by live nodes and by outputs.
-fn uses(design: &Design) -> ValueMap<u32> {
-    let (order, mut uses) = (design.order(), ValueMap::new());
-    let operands = order.values().iter().flat_map(|&value| design.graph.operands(value));
-    operands.chain(&design.results).for_each(|&value| uses[value] += 1);
-    uses
+    Some(match allowed.fuse {
+        // A large design's sums are spread over time and over units, so no one place sees all their exponents.
+        true if design.is_large() => fuse::flush(&contract::contract(&design)),
+        true => fuse::fuse(&design),
+        false => contract::contract(&design),
+    })
 }

@@ -3,31 +3,33 @@
 mod emit;
 mod explore;
 mod format;
+mod phases;
 mod run;
 mod verify;
 
 use clap::CommandFactory;
-use clap::error::ErrorKind;
 use tybec_driver::frontend::{Code, Pins};
 use tybec_lsp::Settings;
 use tybec_report::CostReport;
 
-use crate::arguments::{Arguments, Command, Form, Shared};
+use crate::arguments::{Arguments, Command, Form, Generate, Generator, Products, Shared, misuse};
 use crate::failure::{Failure, Result, Terminal, print, say};
 use crate::project::overriding;
 use crate::{Project, files, platform, synthesis};
 
 pub fn dispatch(arguments: &Arguments, terminal: &Terminal) -> Result<()> {
     let open = |source| Project::open(terminal, source, arguments);
-    let Some(command) = &arguments.command else { return compile(&open(&arguments.source)?, arguments) };
-    if arguments.source.file.is_some() || arguments.cost || !arguments.emit.is_empty() {
-        let message = "a subcommand comes before FILE, and takes neither --cost nor --emit";
-        Arguments::command().error(ErrorKind::ArgumentConflict, message).exit();
+    let Some(command) = &arguments.command else {
+        return compile(&open(&arguments.source)?, &arguments.products);
+    };
+    let generates = matches!(command, Command::Eit(_) | Command::Solve(_));
+    if arguments.source.file.is_some() || (arguments.products.are_wanted() && !generates) {
+        misuse("a subcommand comes before FILE, and takes neither --cost nor --emit");
     }
     match command {
-        Command::Run { source, data, engine, out_format } => {
-            run::run(open(source)?, data, *engine, *out_format)
-        }
+        Command::Run { source, running } => run::run(open(source)?, running),
+        Command::Eit(given) => generate(terminal, Generator::Eit, given, arguments),
+        Command::Solve(given) => generate(terminal, Generator::Solve, given, arguments),
         Command::Verify { source, data, seed } => verify::verify(open(source)?, data, *seed),
         Command::Synth { source, json, no_route } => synth(&open(source)?, *json, !no_route),
         Command::Explore { source, search } => {
@@ -52,7 +54,36 @@ pub fn dispatch(arguments: &Arguments, terminal: &Terminal) -> Result<()> {
     }
 }
 
-fn compile(project: &Project, arguments: &Arguments) -> Result<()> {
+fn generate(
+    terminal: &Terminal,
+    generator: Generator,
+    given: &Generate,
+    arguments: &Arguments,
+) -> Result<()> {
+    let (runs, before) = (!given.running.data.inputs.is_empty(), &arguments.products);
+    if [runs, given.phases, before.are_wanted(), given.products.are_wanted()]
+        .iter()
+        .filter(|&&asked| asked)
+        .count()
+        > 1
+    {
+        misuse("give --in, or --phases, or else --cost and --emit together after FILE");
+    }
+    let project = Project::of(
+        terminal,
+        given.file.clone(),
+        Some(generator),
+        &arguments.source.defines,
+        &arguments.shared,
+    )?;
+    match &project.problem {
+        Some(problem) if given.phases => phases::phases(&project, problem, arguments.shared.sparse.method()),
+        _ if runs => run::run(project, &given.running),
+        _ => compile(&project, if before.are_wanted() { before } else { &given.products }),
+    }
+}
+
+fn compile(project: &Project, arguments: &Products) -> Result<()> {
     let mut written = emit::emit(project, &arguments.emit)?;
     written.extend(arguments.html.as_deref().map(|path| explore::cost_page(project, path)).transpose()?);
     if arguments.cost || arguments.emit.contains(&Form::Verilog) {

@@ -4,14 +4,15 @@ use tybec_driver::frontend::Code;
 use tybec_driver::ir::{Array, Solution, eval};
 use tybec_report::counted;
 
-use crate::arguments::{Data, DataFormat, Engine};
+use crate::arguments::{DataFormat, Engine, Running};
 use crate::failure::{Failure, Result, print, say};
 use crate::files::Folder;
 use crate::outside::native;
 use crate::outside::simulation::Recorder;
 use crate::{Project, data};
 
-pub fn run(mut project: Project, arguments: &Data, engine: Engine, format: DataFormat) -> Result<()> {
+pub fn run(mut project: Project, running: &Running) -> Result<()> {
+    let &Running { data: ref arguments, engine, out_format: format } = running;
     let (compiler, design) = (project.compiler, project.build.runnable(project.compiler)?);
     data::require_room(design, 0)?;
     let arrays = &design.interface.outputs;

@@ -29,7 +29,15 @@ pub fn verify(mut project: Project, arguments: &Data, seed: u32) -> Result<()> {
     let (pipeline, iteration) = (project.pipeline()?, project.iteration()?);
     data::require_room(source, interface.nominal_horizon())?;
     let sets = match &arguments.inputs[..] {
-        [] => generate::data_sets(&pipeline.interface, interface.nominal_horizon(), seed),
+        [] => {
+            let mut sets = generate::data_sets(&pipeline.interface, interface.nominal_horizon(), seed);
+            project
+                .problem
+                .iter()
+                .zip(sets.last_mut())
+                .for_each(|(problem, set)| problem.make_plausible(set));
+            sets
+        }
         given => vec![data::read(&mut project, interface, given)?],
     };
     simulation::require_steady_scalars(&project, &sets[0])?;

@@ -2,6 +2,7 @@
 
 pub mod element;
 pub mod generate;
+mod market;
 pub mod npy;
 pub mod table;
 
@@ -40,6 +41,12 @@ pub fn read(project: &mut Project, interface: &Interface, arguments: &[String]) 
             }
         }
     }
+    let matrix = project.problem.as_ref().and_then(|problem| problem.matrix(0));
+    if let Some((market, file)) = matrix.filter(|(market, _)| market.has_values && given[0].is_none()) {
+        let column = market::stored(market, file, &interface.inputs[0])?;
+        given[0] = Some(Given { column, source: file.path(project.compiler).into(), fills: false });
+    }
+    let sizes = if project.problem.is_some() { "`--count` or `--rhs`" } else { "`-D`" };
     let is_stream =
         |&index: &usize| interface.input_is_endless(index) && interface.inputs[index].size.is_some();
     let lengths = (0..given.len())
@@ -47,14 +54,22 @@ pub fn read(project: &mut Project, interface: &Interface, arguments: &[String]) 
         .filter_map(|index| given[index].as_ref().filter(|given| !given.fills));
     let horizon =
         lengths.map(|given| given.column.len()).next().unwrap_or(interface.nominal_horizon() as usize);
-    let columns: Vec<_> =
-        given.into_iter().enumerate().map(|(index, given)| sized(interface, index, given, horizon)).collect();
+    let columns: Vec<_> = given
+        .into_iter()
+        .enumerate()
+        .map(|(index, given)| sized(interface, index, given, horizon, sizes))
+        .collect();
     let errors: Vec<_> = columns
         .iter()
         .filter_map(|column| column.as_ref().err())
         .flat_map(|failure| failure.0.clone())
         .collect();
-    if errors.is_empty() { columns.into_iter().collect() } else { Err(errors.into()) }
+    if !errors.is_empty() {
+        return Err(errors.into());
+    }
+    let columns = columns.into_iter().collect::<Result<Vec<_>>>()?;
+    project.problem.iter().try_for_each(|problem| problem.check(&columns))?;
+    Ok(columns)
 }
 
 pub fn require_room(design: &Design, horizon: u64) -> Result<()> {
@@ -66,7 +81,7 @@ pub fn require_room(design: &Design, horizon: u64) -> Result<()> {
                 grouped(needed),
                 grouped(MAX_ELEMENTS)
             );
-            Err(Failure::new(Code::Limit, message, "shrink the design with `-D`"))
+            Err(Failure::new(Code::Limit, message, "shrink the design with `-D`, or `--count`"))
         }
     }
 }
@@ -79,7 +94,7 @@ fn read_argument(
     let inputs = &interface.inputs;
     let from_file = |path: &str, column| Given { column, source: path.into(), fills: false };
     let Some((name, value)) = argument.split_once('=').filter(|_| !Path::new(argument).is_file()) else {
-        if npy::is_npy(argument) {
+        if npy::is_npy(argument) || market::is_market(argument) {
             return Err(Failure::new(
                 Code::Data,
                 format!("`{argument}` does not say which input it is for"),
@@ -109,6 +124,9 @@ fn read_argument(
     project.inputs.push(value.into());
     let column = if npy::is_npy(value) {
         npy::read(value, input.ty)?
+    } else if market::is_market(value) {
+        let pattern = project.problem.as_ref().and_then(|problem| Some(problem.matrix(index)?.0));
+        market::read(project.compiler, value, input, pattern)?
     } else {
         table::read_one(project.compiler, value, input, !interface.input_is_endless(index))?
     };
@@ -131,7 +149,14 @@ fn listing(inputs: &[Array]) -> String {
     }
 }
 
-fn sized(interface: &Interface, index: usize, given: Option<Given>, horizon: usize) -> Result<Column> {
+/// `sizes` names the flags that change how many values there should be.
+fn sized(
+    interface: &Interface,
+    index: usize,
+    given: Option<Given>,
+    horizon: usize,
+    sizes: &str,
+) -> Result<Column> {
     let (Array { name, size, .. }, is_endless) =
         (&interface.inputs[index], interface.input_is_endless(index));
     let Some(Given { mut column, source, fills }) = given else {
@@ -165,7 +190,7 @@ fn sized(interface: &Interface, index: usize, given: Option<Given>, horizon: usi
         return Err(Failure::new(
             Code::Data,
             message,
-            "check the file, or change the design's sizes with `-D`",
+            format!("check the file, or change the design's sizes with {sizes}"),
         ));
     }
     Ok(column)

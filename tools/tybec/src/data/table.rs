@@ -6,7 +6,7 @@ use std::path::Path;
 use csv::StringRecord;
 use tybec_driver::Compiler;
 use tybec_driver::frontend::{Code, Diagnostic, Place, SourceFile};
-use tybec_driver::ir::{Array, Column};
+use tybec_driver::ir::{Array, Column, Int, Type};
 
 use super::element::{self, Fault, Reader, is_number};
 use super::{find, listing};
@@ -66,6 +66,16 @@ pub fn read_one(compiler: &Compiler, path: &str, input: &Array, length_is_known:
         Some(header) => Ok(text.columns(&header, inputs)?.remove(0).1),
         None => text.bare_values(input, length_is_known),
     }
+}
+
+/// Gives `take` each row of values, and the number of cells in the title above them all.
+pub fn read_rows(
+    compiler: &Compiler,
+    path: &str,
+    ty: Type,
+    take: impl FnMut(&[Int], usize) -> std::result::Result<(), Fault>,
+) -> Result<()> {
+    Text::open(compiler, path)?.bare_rows(ty, take)
 }
 
 pub fn write(arrays: &[Array], columns: &[Column], out: &mut dyn Write) -> io::Result<()> {
@@ -191,38 +201,48 @@ impl<'a> Text<'a> {
 
     /// The data's `length_is_known` unless it is endless, and then no miscount would show a misreading.
     fn bare_values(&self, input: &Array, length_is_known: bool) -> Result<Column> {
-        let first = self.text.split(['\n', '\r']).find(|line| is_value(line)).unwrap_or("");
-        let separator =
-            [b';', b'\t', b'|', b','].into_iter().find(|separator| first.as_bytes().contains(separator));
-        let (mut rows, reader) = (self.rows(separator.unwrap_or(b' ')), Reader::new(input.ty));
-        let (mut column, mut title, mut widest) = (Column::zeros(input.ty, 0), None, 0);
-        while rows.advance() {
-            let cells = || rows.cells().filter(|cell| !cell.is_empty());
-            let count = cells().count();
-            if rows.is_comment() || (column.is_empty() && !cells().next().is_some_and(is_value)) {
-                title = Some((rows.start(), count)).filter(|_| !rows.is_comment());
-                continue;
+        let (mut column, mut widest) = (Column::zeros(input.ty, 0), 0);
+        self.bare_rows(input.ty, |row, title_width| {
+            widest = widest.max(row.len());
+            if row.len() > 1 && title_width == row.len() {
+                let remedy = "rename one, or give a file with one column";
+                return Err((format!("this table has no column `{}`", input.name), remedy.into()));
             }
-            if let Some((start, _)) = title.filter(|&(_, names)| count > 1 && names == count) {
-                let message = format!("this table has no column `{}`", input.name);
-                return Err(self.error(
-                    start,
-                    "",
-                    (message, "rename one, or give a file with one column".into()),
-                ));
-            }
-            widest = widest.max(count);
             if !length_is_known && widest > 1 && !column.is_empty() {
                 let message = "these could be rows of a table, or numbers with separators in them".into();
                 let remedy =
                     format!("give one value on each line, or a header with a column `{}`", input.name);
-                return Err(self.error(rows.start(), "", (message, remedy)));
+                return Err((message, remedy));
             }
-            for cell in cells() {
-                column.push(reader.text(cell).map_err(|fault| self.error(rows.start(), cell, fault))?);
-            }
-        }
+            row.iter().for_each(|element| column.push(element.clone()));
+            Ok(())
+        })?;
         Ok(column)
+    }
+
+    fn bare_rows(
+        &self,
+        ty: Type,
+        mut take: impl FnMut(&[Int], usize) -> std::result::Result<(), Fault>,
+    ) -> Result<()> {
+        let first = self.text.split(['\n', '\r']).find(|line| is_value(line)).unwrap_or("");
+        let separator =
+            [b';', b'\t', b'|', b','].into_iter().find(|separator| first.as_bytes().contains(separator));
+        let (mut rows, reader) = (self.rows(separator.unwrap_or(b' ')), Reader::new(ty));
+        let (mut row, mut title_width) = (Vec::new(), 0);
+        while rows.advance() {
+            let cells = || rows.cells().filter(|cell| !cell.is_empty());
+            if rows.is_comment() || (row.is_empty() && !cells().next().is_some_and(is_value)) {
+                title_width = if rows.is_comment() { 0 } else { cells().count() };
+                continue;
+            }
+            row.clear();
+            for cell in cells() {
+                row.push(reader.text(cell).map_err(|fault| self.error(rows.start(), cell, fault))?);
+            }
+            take(&row, title_width).map_err(|fault| self.error(rows.start(), "", fault))?;
+        }
+        Ok(())
     }
 
     /// Points at `cell` in the row that starts at byte `start`, or at the whole row if `cell` is empty.

@@ -21,7 +21,13 @@ fn on_a_small_stack(body: String, result: &str) -> Column {
             .unwrap();
         assert!(verilog.split(|&byte| byte == b'\n').all(|line| line.len() < 1000));
         print::tirl(design, &Unnamed, &mut std::io::sink()).unwrap();
-        tybec_backend_c::print(design, "top", &Unnamed, tybec_driver::opt::routine);
+        tybec_backend_c::print(
+            design,
+            "top",
+            &Unnamed,
+            tybec_driver::opt::routine,
+            tybec_backend_c::MAX_UNROLLED,
+        );
         eval::evaluate(design, &[Column::Narrow(vec![1])]).remove(0)
     };
     std::thread::Builder::new().stack_size(256 << 10).spawn(work).unwrap().join().unwrap()

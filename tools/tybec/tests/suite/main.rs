@@ -22,4 +22,5 @@ mod originals;
 mod project;
 mod random;
 mod shell;
+mod sparse;
 mod support;

@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 
 use crate::support::{Outcome, Scratch, files_in, stem};
 
-fn data() -> PathBuf {
+pub fn data() -> PathBuf {
     PathBuf::from(std::env::var_os("TYBEC_SHARED").expect("TYBEC_SHARED is set"))
         .join("data")
         .canonicalize()

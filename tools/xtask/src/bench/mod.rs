@@ -1,6 +1,7 @@
 //! Benchmarks of the release build, each timed as a whole process.
 
 mod editor;
+mod eit;
 mod estimate;
 mod explore;
 mod floats;
@@ -37,6 +38,8 @@ pub enum Name {
     Pick,
     /// The time from an edit to its diagnostics, through `tybec lsp`
     Editor,
+    /// The EIT forward map: from mesh to C, its errors, and the C beside CHOLMOD
+    Eit,
 }
 
 /// The original TyBEC's LUTs and flip-flops on 7-series, by the same flow.
@@ -71,6 +74,7 @@ pub fn run(names: &[Name], shared: Option<&Path>) -> Result<()> {
             Name::Explore => bench.explore(),
             Name::Pick => bench.pick(),
             Name::Editor => bench.editor(),
+            Name::Eit => bench.eit(&shared()?),
             Name::Frame => bench.frame(),
             Name::Floats => bench.floats(&shared()?),
         }?;
@@ -125,6 +129,16 @@ impl Bench {
         Ok(serde_json::from_str(&output(&mut self.tybec(arguments, design))?)?)
     }
 
+    fn peak_megabytes(&self, command: &Command) -> Result<u64> {
+        output(
+            self.command("time")
+                .args(["-f", "%M", "-o", "peak"])
+                .arg(command.get_program())
+                .args(command.get_args()),
+        )?;
+        Ok(fs::read_to_string(self.scratch.path().join("peak"))?.trim().parse::<u64>()? * 1024 / 1_000_000)
+    }
+
     fn cost(&self, originals: &Path) -> Result<()> {
         println!("{:<30} {:>9}", "--cost", "ms");
         for design in designs_in(originals)? {
@@ -148,20 +162,10 @@ impl Bench {
             .iter()
             .flat_map(|shape| [10_000, 100_000, 1_000_000].map(|operations| (shape, operations)))
         {
-            let (design, peak) = (self.scratch.path().join("graph.tirl"), self.scratch.path().join("peak"));
+            let design = self.scratch.path().join("graph.tirl");
             fs::write(&design, graph::random(shape, operations))?;
-            let mut command = self.command("time");
-            command
-                .args(["-f", "%M", "-o"])
-                .arg(&peak)
-                .arg(&self.tybec)
-                .args(["--emit", "verilog"])
-                .arg(&design);
-            output(&mut command)?;
-            let (seconds, peak) = (
-                time(&mut command, 3)?,
-                fs::read_to_string(&peak)?.trim().parse::<u64>()? * 1024 / 1_000_000,
-            );
+            let mut command = self.tybec("--emit verilog", &design);
+            let (peak, seconds) = (self.peak_megabytes(&command)?, time(&mut command, 3)?);
             let [text, verilog] = [design, self.scratch.path().join("build/graph.v")]
                 .map(|path| fs::metadata(path).map_or(0, |file| file.len() / 1_000_000));
             println!("{:<20} {operations:>9} {seconds:>9.2} {peak:>9} {text:>9} {verilog:>11}", shape.name);

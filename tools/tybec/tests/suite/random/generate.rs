@@ -99,6 +99,7 @@ pub fn case(seed: u64) -> Case {
             .then(|| "--shell=onchip".into()),
     );
     flags.extend(iteration);
+    flags.extend((rng.u8(..3) == 0).then(|| "--max-unrolled=0".into()));
     Case { text: format!("{functions}define void @main() {{\n{}\n}}\n", lines.join("\n")), flags }
 }
 

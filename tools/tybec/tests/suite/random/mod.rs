@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use clap::Parser;
-use tybec_driver::ir::{Arith, Column, Design, Unnamed, eval, print};
+use tybec_driver::ir::{Arith, Array, Column, Design, Unnamed, eval, print};
 use tybec_driver::{Build, Compiler, Options, opt};
 
 use self::generate::Case;
@@ -45,6 +45,11 @@ fn the_c_and_the_verilog_agree_in_verilator() {
 }
 
 #[test]
+fn c_that_is_driven_by_tables_agrees() {
+    try_seeds(400..420, tables_agree);
+}
+
+#[test]
 fn the_seeds_cover_every_form() {
     let all: String = (0..150).map(generate::case).map(|case| case.text + &case.flags.join(" ")).collect();
     let integer = Arith::PLAIN
@@ -53,7 +58,7 @@ fn the_seeds_cover_every_form() {
         .map(|plain| plain.0.name());
     let others = "icmp select convert !saturate bitcast offstream nestOver reduction repeat tile lookup table split merge \
         --lanes --chain --until --shell --multipliers .loop !endless addrspace(3) comb i128 --no-stall --frame --reset-low -O0 \
-        float32 float_e fix_i ufix_i !nearest reduction.range --fast-math --fuse --reassociate";
+        float32 float_e fix_i ufix_i !nearest reduction.range --fast-math --fuse --reassociate --max-unrolled";
     for form in integer.chain(others.split_whitespace()) {
         assert!(all.matches(form).count() >= 5, "too few uses of `{form}`");
     }
@@ -182,6 +187,28 @@ fn passes_agree(case: &Case) -> Result<Verdict, String> {
     }
     protocol_fault(&first.pipeline(&compiler).unwrap().netlist)
         .map_or(Ok(Verdict::Agrees), |fault| Err(fault.into()))
+}
+
+fn tables_agree(case: &Case) -> Result<Verdict, String> {
+    let (compiler, scratch) = (Compiler::default(), Scratch::with("design.tirl", &case.text));
+    let Ok(design) = build(&compiler, &case.text, &case.flags).design(&compiler) else {
+        return Ok(Verdict::Invalid);
+    };
+    let interface = &design.interface;
+    let columns = tybec::data_sets(interface, interface.nominal_horizon(), 1).remove(0);
+    let texts = |(input, column): (&Array, &Column)| {
+        column.iter().map(|element| tybec::to_text(input.ty, &element)).collect()
+    };
+    let inputs: Vec<_> =
+        interface.inputs.iter().zip(&columns).map(|pair| (&pair.0.name[..], texts(pair))).collect();
+    let line = format!(
+        "tybec run design.tirl --max-unrolled 0 {} {}",
+        case.flags.join(" "),
+        scratch.supply(&inputs)
+    );
+    let [evaluated, compiled] =
+        ["eval", "c"].map(|engine| scratch.run(&format!("{line} --engine {engine}")).result());
+    if evaluated? == compiled? { Ok(Verdict::Agrees) } else { Err("the C differs".into()) }
 }
 
 fn engines_agree(case: &Case, simulator: &str) -> Result<Verdict, String> {

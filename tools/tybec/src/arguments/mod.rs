@@ -1,5 +1,7 @@
 //! The command line, as `docs/commands.md` describes it.
 
+mod sparse;
+
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -7,6 +9,8 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use tybec_driver::cost::{Device, Home};
 use tybec_driver::ir::Cond;
 use tybec_driver::{Multipliers, Pass, Stop, Variant};
+
+pub use self::sparse::{Generate, Generator, Sparse};
 
 const EXAMPLES: &str = "Examples:
   tybec sor.tirl                  check it, and print a summary
@@ -21,6 +25,14 @@ pub struct Arguments {
     pub command: Option<Command>,
     #[command(flatten)]
     pub source: Source,
+    #[command(flatten)]
+    pub products: Products,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+#[derive(Args)]
+pub struct Products {
     /// Estimate resources, clock and cycles
     #[arg(long)]
     pub cost: bool,
@@ -33,8 +45,18 @@ pub struct Arguments {
     /// Write the design in these forms
     #[arg(long, value_name = "FORM", value_delimiter = ',')]
     pub emit: Vec<Form>,
+}
+
+#[derive(Args)]
+pub struct Running {
     #[command(flatten)]
-    pub shared: Shared,
+    pub data: Data,
+    /// What computes the results
+    #[arg(long, default_value = "eval")]
+    pub engine: Engine,
+    /// The kind of file for each output, with -o
+    #[arg(long, default_value = "csv", requires = "directory")]
+    pub out_format: DataFormat,
 }
 
 #[derive(Subcommand)]
@@ -45,14 +67,16 @@ pub enum Command {
         #[command(flatten)]
         source: Source,
         #[command(flatten)]
-        data: Data,
-        /// What computes the results
-        #[arg(long, default_value = "eval")]
-        engine: Engine,
-        /// The kind of file for each output, with -o
-        #[arg(long, default_value = "csv", requires = "directory")]
-        out_format: DataFormat,
+        running: Running,
     },
+    /// Build the forward map of electrical impedance tomography for a Gmsh mesh; with --in, run it
+    #[command(
+        after_help = "Example:\n  tybec eit disc.msh --electrodes disc.txt --ground 40 --count 8 --emit c"
+    )]
+    Eit(Generate),
+    /// Build a solver for the pattern of a Matrix Market file; with --in, run it
+    #[command(after_help = "Example:\n  tybec solve beam.mtx --in b=load.csv")]
+    Solve(Generate),
     /// Check that the evaluator, the C and the Verilog agree, under random stalls
     #[command(after_help = "Example:\n  tybec verify sor.tirl --simulator icarus,verilator")]
     Verify {
@@ -117,6 +141,9 @@ pub enum Command {
 pub struct Source {
     /// The design, or - for standard input [default: the one .ty or .tirl file in this folder]
     pub file: Option<PathBuf>,
+    /// The file, where `eit` or `solve` stands before it
+    #[arg(hide = true)]
+    pub after_generator: Option<PathBuf>,
     // Not a global flag: of those, clap keeps only the ones after a subcommand if there are any.
     /// Define a macro, overriding the file's own, or replace a constant of a .ty file
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
@@ -207,6 +234,9 @@ pub struct Shared {
     /// AXI video with lines of WIDTH elements: tuser starts a frame, and tlast ends each line
     #[arg(long, global = true, value_name = "WIDTH", value_parser = clap::value_parser!(u32).range(1..))]
     pub frame: Option<u32>,
+    /// In the C, a loop of more operations than this is driven by tables
+    #[arg(long, global = true, value_name = "N", default_value_t = tybec_backend_c::MAX_UNROLLED)]
+    pub max_unrolled: u32,
     /// Print the time that each stage takes
     #[arg(long, global = true)]
     pub timings: bool,
@@ -219,6 +249,8 @@ pub struct Shared {
     pub repeats: Repeats,
     #[command(flatten)]
     pub system: System,
+    #[command(flatten)]
+    pub sparse: Sparse,
 }
 
 #[derive(Args)]
@@ -310,6 +342,19 @@ pub enum MessageFormat {
     Json,
 }
 
+impl Products {
+    pub fn are_wanted(&self) -> bool {
+        self.cost || !self.emit.is_empty()
+    }
+}
+
+/// Ends the program as clap does for any wrong usage.
+pub fn misuse(message: &str) -> ! {
+    <Arguments as clap::CommandFactory>::command()
+        .error(clap::error::ErrorKind::ArgumentConflict, message)
+        .exit()
+}
+
 impl Shared {
     /// The arguments that give these options again, but for the variant's own and those that change no design.
     pub fn flags(&self, defines: &[String]) -> Vec<String> {
@@ -351,7 +396,11 @@ impl Shared {
             ("--reset-low", self.reset_low),
         ];
         let switches = switches.into_iter().filter(|switch| switch.1).map(|switch| switch.0.into());
-        valued.flat_map(|(flag, value)| [flag.into(), value]).chain(switches).collect()
+        valued
+            .flat_map(|(flag, value)| [flag.into(), value])
+            .chain(switches)
+            .chain(self.sparse.flags())
+            .collect()
     }
 }
 
