@@ -171,7 +171,9 @@ pub fn arith(
             )
         }
         Arith::Convert(_) | Arith::Bitcast => wrap(ty, a),
-        Arith::Slice(_) | Arith::Concat | Arith::Pick => unreachable!("only expansion for hardware makes it"),
+        Arith::Slice(_) | Arith::Concat | Arith::Pick | Arith::Unit(_) => {
+            unreachable!("only expansion for hardware makes it")
+        }
         Arith::Rsqrt
         | Arith::Sin
         | Arith::Cos

@@ -1,9 +1,11 @@
-//! The memories that hold a test bench's values.
+//! The contents of memories: an array's program, and a test bench's values.
 
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
-use tybec_ir::{Int, Type};
+use tybec_ir::netlist::{Cell, Pipeline};
+use tybec_ir::target::MemoryKind;
+use tybec_ir::{Int, Type, Value};
 
 use crate::ports::range;
 
@@ -17,6 +19,27 @@ pub struct Image {
     /// The fields in each word, lowest first.
     pub lanes: u32,
     pub fields: Vec<u128>,
+}
+
+/// The file that holds a cell's contents, if they are not in the module.
+pub fn file_of(pipeline: &Pipeline, top: &str, cell: Value) -> Option<String> {
+    let is_large = matches!(pipeline.netlist.cells.op(cell), Cell::Rom { kind: MemoryKind::Block, .. });
+    (is_large && pipeline.array().is_some()).then(|| format!("{top}.rom{}.hex", cell.position()))
+}
+
+/// The name and the text of each file that the module reads.
+pub fn images(pipeline: &Pipeline, top: &str) -> impl Iterator<Item = (String, String)> {
+    let (cells, live) =
+        (&pipeline.netlist.cells, pipeline.array().map(|_| pipeline.netlist.live()).unwrap_or_default());
+    cells.values().zip(live).filter(|cell| cell.1).filter_map(move |(cell, _)| {
+        let (Cell::Rom { table, .. }, name) = (cells.op(cell), file_of(pipeline, top, cell)?) else {
+            return None;
+        };
+        Some((
+            name,
+            cells.table(table).iter().map(|entry| format!("{:x}\n", cells.ty(cell).raw(entry))).collect(),
+        ))
+    })
 }
 
 /// An element as C stores it.

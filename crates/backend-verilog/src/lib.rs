@@ -7,6 +7,7 @@ mod ports;
 mod shell_bench;
 mod testbench;
 
+pub use image::images;
 pub use module::module;
 pub use ports::ports_json;
 pub use testbench::{Testbench, Vectors};

@@ -10,7 +10,7 @@ const MAX_NAME: usize = 48;
 
 pub struct Nets<'a> {
     pub netlist: &'a Netlist,
-    pipeline: &'a Pipeline,
+    pub pipeline: &'a Pipeline,
     pub names: &'a [&'a str],
     /// By cell: whether some reader takes all its bits.
     pub fully_read: Vec<bool>,

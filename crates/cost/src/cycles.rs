@@ -99,7 +99,7 @@ impl<'a> Player<'a> {
         };
         let guards: Vec<Guard> = timetable.links.iter().flat_map(guards).collect();
         let mut memories: Vec<usize> =
-            timetable.regions.iter().map(|region| region.interval as usize).collect();
+            timetable.regions.iter().map(|region| (region.interval * region.rounds) as usize).collect();
         guards
             .iter()
             .for_each(|guard| memories[guard.supplier] = memories[guard.supplier].max(guard.latency));
@@ -118,7 +118,9 @@ impl<'a> Player<'a> {
         let regions = self.timetable.regions.iter().zip(&*ticks);
         let mut starts: Vec<bool> = regions
             .map(|(pace, ticks)| {
-                Some(ticks[0]) != pace.ticks && ticks[0] == ticks[pace.interval as usize - 1]
+                let age = ticks.partition_point(|&earlier| earlier == ticks[0]) as u32;
+                Some(ticks[0]) != pace.ticks
+                    && (age >= pace.interval * pace.rounds || age.is_multiple_of(pace.interval))
             })
             .collect();
         for guard in &self.guards {
@@ -245,8 +247,10 @@ mod tests {
                 (link(rng, 0, last, lengths[0], 1, 1, lengths[0]), Ticks { first: 0, every: 1 });
             timetable.links.push(Link { reserve: early, commit: early, ..bypass });
         }
-        timetable.regions =
-            lengths.iter().map(|length| Pace { ticks: Some(length + 4), interval: rng.u32(1..4) }).collect();
+        timetable.regions = lengths
+            .iter()
+            .map(|length| Pace { ticks: Some(length + 4), interval: rng.u32(1..4), rounds: rng.u32(1..4) })
+            .collect();
         timetable.exits.push(Exit { region: last, first: 3, latency: 2 });
         (timetable, lengths[last])
     }

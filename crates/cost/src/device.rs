@@ -104,12 +104,8 @@ pub(crate) struct LutRam {
 }
 
 impl Memory {
-    /// The shape that needs the fewest blocks, and of those the fewest banks.
     pub fn block_shape(&self, depth: u64, bits: u64) -> (u32, u32) {
-        let need = |&(rows, width): &(u32, u32)| {
-            (depth.div_ceil(rows.into()) * bits.div_ceil(width.into()), depth.div_ceil(rows.into()))
-        };
-        self.block_shapes.iter().copied().min_by_key(need).expect("a device has block RAM")
+        tybec_ir::target::block_shape(&self.block_shapes, depth, bits)
     }
 
     /// The shape that needs the fewest LUTs, those that choose between its banks included.
@@ -246,6 +242,18 @@ impl Device {
     }
 
     /// What the optimiser and the scheduler need in order to build for this clock.
+    /// Of all its block RAM.
+    pub fn memory_bits(&self) -> u64 {
+        self.capacity.brams
+            * self
+                .memory
+                .block_shapes
+                .iter()
+                .map(|&(depth, bits)| u64::from(depth) * u64::from(bits))
+                .max()
+                .unwrap_or(0)
+    }
+
     pub fn target(&self, clock_mhz: f64) -> Target {
         let Device { dsp, memory, measured, .. } = self;
         let mut delays = self.curves(|point| point.2 + self.congestion_ps);
@@ -278,6 +286,8 @@ impl Device {
                     .min()
                     .unwrap_or(0),
                 distributed_bits: memory.distributed_bits,
+                blocks: self.capacity.brams,
+                block_shapes: memory.block_shapes.clone(),
                 block_read: measured.block_read_ps + self.congestion_ps,
                 distributed_read: measured.distributed_read_ps + self.congestion_ps,
             },

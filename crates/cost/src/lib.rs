@@ -6,6 +6,7 @@ mod cycles;
 mod device;
 mod file;
 mod mapping;
+pub mod platform;
 mod tables;
 mod throughput;
 
@@ -108,7 +109,10 @@ pub fn estimate(pipeline: &Pipeline, device: &Device) -> Estimate {
 pub fn latency_and_cycles(pipeline: &Pipeline, horizon: u64) -> (u64, u64) {
     let beats: Vec<u64> =
         pipeline.interface.writes.iter().map(|write| write.beat_count(horizon).max(1)).collect();
-    let times = cycles::first_and_last_beats(&pipeline.timetable, &beats);
+    let times = match pipeline.array() {
+        Some(array) => vec![array.output_cycles.into()],
+        None => cycles::first_and_last_beats(&pipeline.timetable, &beats),
+    };
     (
         times.iter().map(|time| time.0).min().unwrap_or(0),
         times.iter().map(|time| time.1 + 1).max().unwrap_or(0)

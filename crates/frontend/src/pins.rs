@@ -5,6 +5,7 @@ use tybec_ir::Cond;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Pins {
     pub lanes: Option<u32>,
+    pub units: Option<u32>,
     pub repetition: Repetition,
 }
 

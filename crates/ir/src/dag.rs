@@ -101,8 +101,8 @@ impl<O: Copy> Dag<O> {
         self.nodes.is_empty()
     }
 
-    pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + use<O> {
-        self.nodes.keys()
+    pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + Clone + use<O> {
+        (0..self.len()).map(Value::at)
     }
 
     /// The values at these `positions`, for a pass that looks at each one's operands.

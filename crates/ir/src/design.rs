@@ -17,6 +17,8 @@ pub struct Design {
     pub results: Vec<Value>,
     /// The origins of each call that asks for no registers inside, in ascending order.
     pub combinational: Vec<Range<Origin>>,
+    /// Likewise of each that asks for one unit of each kind.
+    pub sequential: Vec<Range<Origin>>,
 }
 
 /// What a design takes and gives. Only its lanes ever change.
@@ -141,12 +143,26 @@ impl Interface {
         self.streams().map(|stream| stream.length.elements(self.nominal_horizon())).max().unwrap_or(0)
     }
 
+    /// The beats through the busiest port in a run.
+    pub fn most_beats(&self) -> u64 {
+        self.streams().map(|stream| stream.beat_count(self.nominal_horizon())).max().unwrap_or(0)
+    }
+
     pub fn scalars(&self) -> impl Iterator<Item = (usize, &Array)> {
         self.inputs.iter().enumerate().filter(|(_, input)| input.size.is_none())
     }
 }
 
+fn call_of(calls: &[Range<Origin>], origin: Origin) -> Option<usize> {
+    let call = calls.partition_point(|call| call.end <= origin);
+    calls.get(call)?.contains(&origin).then_some(call)
+}
+
 impl Design {
+    pub fn new(graph: Graph, interface: Arc<Interface>, results: Vec<Value>) -> Design {
+        Design { graph, interface, results, combinational: Vec::new(), sequential: Vec::new() }
+    }
+
     /// The nodes that a result depends on, in an order in which they can be built.
     pub fn order(&self) -> Components {
         Components::of(&self.graph, &self.results)
@@ -174,6 +190,7 @@ impl Design {
             graph: std::mem::replace(builder.builder(), Builder::with_capacity(0)).finish(),
             interface: self.interface.clone(),
             combinational: self.combinational.clone(),
+            sequential: self.sequential.clone(),
         }
     }
 
@@ -221,8 +238,11 @@ impl Design {
 
     /// Which of the `combinational` calls a statement is in.
     pub fn combinational_call(&self, origin: Origin) -> Option<usize> {
-        let call = self.combinational.partition_point(|call| call.end <= origin);
-        self.combinational.get(call)?.contains(&origin).then_some(call)
+        call_of(&self.combinational, origin)
+    }
+
+    pub fn sequential_call(&self, origin: Origin) -> Option<usize> {
+        call_of(&self.sequential, origin)
     }
 
     /// The number of arithmetic operations, a fused multiply-add being two, and the longest chain of them.

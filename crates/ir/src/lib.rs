@@ -26,6 +26,7 @@ mod shield;
 pub mod target;
 pub mod trace;
 mod types;
+pub mod units;
 mod verify;
 
 pub use builder::{Builder, Building};

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use crate::shell::{Bus, Shell};
 use crate::target::{DspHazards, MemoryKind, Primitive};
+use crate::units::{Array, Sharing};
 use crate::{Arith, ConstId, Dag, Int, Interface, Origin, Stream, TableId, Value, names};
 
 /// A design as hardware.
@@ -25,6 +26,8 @@ pub struct Pipeline {
     pub spans: Vec<Span>,
     /// How many times over the netlist holds the kernel.
     pub copies: u32,
+    /// `None` if each operation has hardware of its own.
+    pub sharing: Option<Sharing>,
 }
 
 /// Stages in which a statement works.
@@ -132,6 +135,9 @@ pub struct Pace {
     /// The ticks in a run, or `None` if there is no end.
     pub ticks: Option<u64>,
     pub interval: u32,
+    /// For so many intervals after a tick starts, the next may start only as one of them ends. Otherwise the
+    /// two could meet in a shared unit.
+    pub rounds: u32,
 }
 
 /// The ticks `first + n * every`, for each item `n` of a link.
@@ -169,7 +175,23 @@ pub struct Exit {
     pub latency: u32,
 }
 
+impl Pipeline {
+    /// If a program steers it. Its timetable is then empty.
+    pub fn array(&self) -> Option<&Array> {
+        self.sharing.as_ref()?.array.as_ref()
+    }
+}
+
 impl Cell {
+    /// Whether the operand at `position` lets it change.
+    pub fn is_enabled_by(self, position: usize) -> bool {
+        if let Cell::Ram { .. } = self {
+            matches!(position, 0 | 4)
+        } else {
+            self.holds_state() && position == 1
+        }
+    }
+
     pub fn holds_state(self) -> bool {
         !matches!(self, Cell::Const(_) | Cell::Input(_) | Cell::Logic(_))
     }
@@ -187,6 +209,20 @@ impl Protocol {
 }
 
 impl Netlist {
+    /// The kind of another netlist's `cell`, with its constant or its table added to this one.
+    pub fn adopt(&mut self, from: &Netlist, cell: Value) -> Cell {
+        match from.cells.op(cell) {
+            Cell::Const(id) => Cell::Const(self.cells.intern(from.cells.constant(id).clone())),
+            Cell::ResetRegister(id) => {
+                Cell::ResetRegister(self.cells.intern(from.cells.constant(id).clone()))
+            }
+            Cell::Rom { table, kind } => {
+                Cell::Rom { table: self.cells.intern_table(from.cells.table(table).clone()), kind }
+            }
+            other => other,
+        }
+    }
+
     pub fn as_constant(&self, cell: Value) -> Option<&Int> {
         match self.cells.op(cell) {
             Cell::Const(id) => Some(self.cells.constant(id)),

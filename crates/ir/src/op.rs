@@ -108,6 +108,9 @@ pub enum Arith {
     /// The float operation, with a zero of the same sign for each subnormal operand and result.
     Flushed(Rounding),
     Fused(Chain),
+    /// The work of a unit from this [`Pool`](crate::units::Pool). The operands go to its ports, beat by beat. Only
+    /// designs on their way to hardware have it, and the evaluator does not know it.
+    Unit(u16),
 }
 
 /// The float operations that round.
@@ -255,6 +258,7 @@ impl Arith {
             Arith::Pick => "pick",
             Arith::Flushed(operation) => operation.arith().name(),
             Arith::Fused(_) => "fused",
+            Arith::Unit(_) => "unit",
         }
     }
 
@@ -263,7 +267,7 @@ impl Arith {
         use Arith::*;
         match self {
             Add | Sub | Mul | Div | Rem | Min | Max | Pow | Neg | Abs | Sqrt | Fma => true,
-            Cmp(_) | Select | Convert(_) | Bitcast => true,
+            Cmp(_) | Select | Convert(_) | Bitcast | Unit(_) => true,
             And | Or | Xor | Not | Shl | Shr => !ty.is_float(),
             Rsqrt | Sin | Cos | Exp | Log => !ty.is_int(),
             Slice(_) | Concat | Pick => ty.is_int(),
@@ -311,7 +315,7 @@ impl Arith {
             Select | Pick => (position > 0).then_some(bits),
             Slice(from) => Some(u32::from(from) + bits),
             Div | Rem | Shr | Min | Max | Pow | Abs | Sqrt | Cmp(_) | Concat => None,
-            Rsqrt | Sin | Cos | Exp | Log | Flushed(_) | Fused(_) => None,
+            Rsqrt | Sin | Cos | Exp | Log | Flushed(_) | Fused(_) | Unit(_) => None,
         }
     }
 }

@@ -73,7 +73,7 @@ impl Range {
             Arith::Convert(_) | Arith::Bitcast => a.clone(),
             Arith::Div | Arith::Rem | Arith::Pow | Arith::Sqrt | Arith::Fma | Arith::Concat => return None,
             Arith::Rsqrt | Arith::Sin | Arith::Cos | Arith::Exp | Arith::Log => return None,
-            Arith::Flushed(_) | Arith::Fused(_) => return None,
+            Arith::Flushed(_) | Arith::Fused(_) | Arith::Unit(_) => return None,
         })
     }
 

@@ -68,6 +68,9 @@ pub struct MemoryRules {
     pub distributed_bits: u32,
     /// The depth of the shallowest LUT RAM, or zero if there is none.
     pub distributed_bank: u32,
+    /// The blocks that the device has, and the `(depth, bits)` that one can have.
+    pub blocks: u64,
+    pub block_shapes: Vec<(u32, u32)>,
     /// What each kind of memory adds to a path that starts at its read port.
     pub block_read: Picos,
     pub distributed_read: Picos,
@@ -100,6 +103,12 @@ impl MemoryRules {
         if is_small { self.small_kind() } else { MemoryKind::Block }
     }
 
+    /// The blocks that hold such a memory.
+    pub fn blocks_for(&self, depth: u64, bits: u32) -> u64 {
+        let (rows, width) = block_shape(&self.block_shapes, depth, bits.into());
+        depth.div_ceil(rows.into()) * u64::from(bits.div_ceil(width))
+    }
+
     /// The kind that can be read without a clock.
     pub fn small_kind(&self) -> MemoryKind {
         if self.distributed_bank == 0 { MemoryKind::Registers } else { MemoryKind::Distributed }
@@ -111,6 +120,14 @@ impl MemoryRules {
             MemoryKind::Block => self.block_read,
         }
     }
+}
+
+/// The shape that needs the fewest blocks, and of those the fewest banks.
+pub fn block_shape(shapes: &[(u32, u32)], depth: u64, bits: u64) -> (u32, u32) {
+    let need = |&(rows, width): &(u32, u32)| {
+        (depth.div_ceil(rows.into()) * bits.div_ceil(width.into()), depth.div_ceil(rows.into()))
+    };
+    shapes.iter().copied().min_by_key(need).expect("a device has block RAM")
 }
 
 impl Primitive {
@@ -157,7 +174,8 @@ impl Primitive {
         // A flag that reaches every bit is as slow as a multiplexer's select.
         let gates = if has_flag && ty.bits() > 1 { Primitive::Mux2 } else { Primitive::Logic };
         Some(match arith {
-            Arith::Slice(_) | Arith::Concat | Arith::Not => return None,
+            // A unit has registers on both sides.
+            Arith::Slice(_) | Arith::Concat | Arith::Not | Arith::Unit(_) => return None,
             Arith::And | Arith::Or | Arith::Xor if constants > 0 => return None,
             Arith::And | Arith::Or | Arith::Xor => (gates, ty.bits()),
             Arith::Add | Arith::Sub => (either(Primitive::Add, Primitive::AddConstant), ty.bits()),

@@ -123,7 +123,7 @@ impl Tracer {
 
     pub fn finish(self) -> Trace {
         let (graph, (interface, results)) = (self.builder.into_inner().finish(), self.ports.into_inner());
-        let design = Design { graph, interface: interface.into(), results, combinational: Vec::new() };
+        let design = Design::new(graph, interface.into(), results);
         Trace { design, steps: self.steps.into_inner() }
     }
 

@@ -54,7 +54,7 @@ fn operand_count(op: Op) -> std::ops::RangeInclusive<usize> {
         | Op::Split { .. } => 1,
         Op::Lookup { .. } | Op::Arith(Arith::Cmp(_)) => 2,
         Op::Arith(Arith::Select) => 3,
-        Op::Reduce { .. } => return 1..=usize::MAX,
+        Op::Reduce { .. } | Op::Arith(Arith::Unit(_)) => return 1..=usize::MAX,
         Op::Merge | Op::Arith(Arith::Concat | Arith::Pick) => return 2..=usize::MAX,
         Op::Arith(Arith::Fused(chain)) => chain.operand_count(),
         Op::Arith(arith) => {

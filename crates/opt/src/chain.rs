@@ -31,7 +31,10 @@ pub fn chain(design: &Design, feeds: &[Feed], sweeps: u32) -> Design {
     }
     // The copies of a `comb` call share its origins, and cannot share one stage.
     let results = results.expect("there is a sweep");
-    Design { graph: builder.finish(), interface: interface.clone(), results, combinational: Vec::new() }
+    Design {
+        sequential: design.sequential.clone(),
+        ..Design::new(builder.finish(), interface.clone(), results)
+    }
 }
 
 /// What `read` would find in a memory after these writes. In another order than theirs, it must wait for all of them.

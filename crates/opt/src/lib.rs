@@ -2,7 +2,7 @@
 //!
 //! [`simplify`], [`balance`] and [`hoist`] keep a design within the source language, and [`chain`] and [`lanes`]
 //! make its variants. The others prepare it for
-//! hardware: [`trim`] drops bits that nothing reads, [`expand`] leaves only primitives, and [`cut`]
+//! hardware: [`share`] hands operations to units, [`trim`] drops bits that nothing reads, [`expand`] leaves only primitives, and [`cut`]
 //! splits those that are too slow for the clock.
 
 mod balance;
@@ -13,6 +13,7 @@ mod expand;
 mod fast_math;
 mod hoist;
 pub mod lanes;
+mod share;
 mod simplify;
 mod trim;
 mod widen;
@@ -20,9 +21,10 @@ mod widen;
 pub use balance::balance;
 pub use chain::chain;
 pub use cut::cut;
-pub use expand::{expand, routine};
+pub use expand::{expand, routine, unit};
 pub use fast_math::{FastMath, fast_math};
 pub use hoist::hoist;
+pub use share::{Share, share};
 pub use simplify::simplify;
 pub use trim::trim;
 pub use widen::widen;

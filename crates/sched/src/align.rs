@@ -40,7 +40,7 @@ pub fn align(mut region: Region, transfers: &[Transfer]) -> Result<Region, Refus
                 Step::Const(_) => true,
                 Step::Scalar { every_tick, .. } => !every_tick && !region.overlaps,
                 Step::Receive { transfer, .. } => transfers[transfer as usize].pattern == Pattern::Token,
-                Step::Logic(_) | Step::Rom(_) => {
+                Step::Logic(_) | Step::Rom(_) | Step::Unit { .. } => {
                     old.operands(value).iter().all(|&operand| is_steady[operand])
                 }
                 _ => false,

@@ -4,19 +4,25 @@
 //! *tick* at a time. An operation that looks ahead works on an element some ticks after that element's
 //! input arrived: its *skew* (`align`). Within a tick, each operation has a *stage* (`stages`). Regions
 //! pass data through *channels*, sized from a periodic schedule (`channels`). `hardware` builds all that.
+//!
+//! The steps of a region may take turns at shared units. With too many for multiplexers to steer, the design goes to an
+//! [`array`] instead.
 
 mod align;
+pub mod array;
 mod channels;
 mod groups;
 mod hardware;
 mod partition;
 mod region;
+mod sharing;
 mod solve;
 mod stages;
 
 use tybec_ir::netlist::{Exit, Pace, Pipeline, Protocol, Span, Timetable};
 use tybec_ir::shell::Shell;
 use tybec_ir::target::Target;
+use tybec_ir::units::Unit;
 use tybec_ir::{Design, Origin, Stream, Value};
 
 use crate::hardware::Schedule;
@@ -41,6 +47,12 @@ pub enum Refusal {
     NoFrame,
     /// A video line would end within a beat of this port, which has so many lanes.
     SplitLine(Origin, u32),
+    /// An array's lanes do not divide its problems.
+    UnevenLanes { problems: u32 },
+    /// An array's values do not fit in local memories of this depth.
+    MemoriesTooShallow(u32),
+    /// An array's program has more bits than its platform allows.
+    ProgramTooLong { bits: u64, allowed: u64 },
 }
 
 pub const MAX_BUFFER: u64 = 1 << 31;
@@ -48,6 +60,7 @@ pub const MAX_BUFFER: u64 = 1 << 31;
 /// Builds an expanded design as pipelines.
 pub fn pipeline(
     design: &Design,
+    units: &[Unit],
     target: &Target,
     protocol: Protocol,
     shell: Option<Shell>,
@@ -61,7 +74,7 @@ pub fn pipeline(
     if let Some(port) = interface.streams().find(splits_line) {
         return Err(Refusal::SplitLine(port.origin, port.lanes));
     }
-    let (regions, transfers) = partition::partition(design, protocol)?;
+    let (regions, transfers) = partition::partition(design, units, protocol)?;
     let is_endless = |region: usize| regions[region].length.is_endless();
     let table = transfers.iter().find(|transfer| is_endless(transfer.to) && !is_endless(transfer.from));
     if let Some(table) = table.filter(|_| protocol.no_stall) {
@@ -70,7 +83,8 @@ pub fn pipeline(
     let regions =
         regions.into_iter().map(|region| align::align(region, &transfers)).collect::<Result<Vec<_>, _>>()?;
     let mut channels = channels::group(&regions, &transfers, target);
-    let place = |region, channels: &channels::Channels| stages::place(region, design, target, channels);
+    let place =
+        |region, channels: &channels::Channels| stages::place(region, design, units, target, channels);
     let mut stages: Vec<Stages> = regions.iter().map(|region| place(region, &channels)).collect();
     // A channel that turns out to need block RAM is slower to read, which moves its readers.
     let links = loop {
@@ -90,18 +104,21 @@ pub fn pipeline(
             }
         }
     }
-    let paces = regions
-        .iter()
-        .zip(&stages)
-        .map(|(region, stages)| Pace { ticks: region.ticks(), interval: stages.interval });
+    let paces = regions.iter().zip(&stages).map(|(region, stages)| Pace {
+        ticks: region.ticks(),
+        interval: stages.interval,
+        rounds: stages.rounds,
+    });
     let timetable = Timetable { regions: paces.collect(), links, exits };
     let (interval, slowest) = bottleneck(&regions, &stages);
-    let schedule = Schedule { interface, protocol, regions: &regions, stages: &stages, channels: &channels };
+    let schedule =
+        Schedule { interface, protocol, units, regions: &regions, stages: &stages, channels: &channels };
     Ok(Pipeline {
         netlist: hardware::build(schedule, target, &timetable, shell.as_ref()),
         shell,
         spans: spans(&regions, &stages),
         copies: 1,
+        sharing: sharing::summary(interface, units, &regions, &stages),
         interface: interface.clone(),
         protocol,
         timetable,

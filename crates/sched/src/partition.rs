@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use tybec_ir::netlist::Protocol;
+use tybec_ir::units::Unit;
 use tybec_ir::{Arith, Components, Dag, Design, Graph, Length, Op, Origin, Type, Value, ValueMap};
 
 use crate::Refusal;
@@ -22,6 +23,7 @@ type Key = (u32, Length);
 
 struct Partition<'a> {
     graph: &'a Graph,
+    units: &'a [Unit],
     regions: Vec<Region>,
     transfers: Vec<Transfer>,
     /// The region and the step of each value that has one home.
@@ -34,7 +36,11 @@ struct Partition<'a> {
 }
 
 /// The regions, each after those that feed it.
-pub fn partition(design: &Design, protocol: Protocol) -> Result<(Vec<Region>, Vec<Transfer>), Refusal> {
+pub fn partition(
+    design: &Design,
+    units: &[Unit],
+    protocol: Protocol,
+) -> Result<(Vec<Region>, Vec<Transfer>), Refusal> {
     let (graph, interface, order) = (&design.graph, &design.interface, design.order());
     if let Some(other) =
         interface.reads.iter().find(|read| protocol.no_stall && read.length != interface.reads[0].length)
@@ -80,6 +86,7 @@ pub fn partition(design: &Design, protocol: Protocol) -> Result<(Vec<Region>, Ve
     };
     let mut partition = Partition {
         graph,
+        units,
         regions: keys.iter().enumerate().map(region).collect(),
         transfers: Vec::new(),
         homes: ValueMap::with_capacity(graph.len()),
@@ -215,6 +222,11 @@ impl Partition<'_> {
             Op::Scalar(input) if region == LEAD => Step::Scalar { input, every_tick: false },
             Op::Scalar(_) => {
                 return self.send(value, (LEAD, region), Pattern::Token, 0, &[], graph.origin(value));
+            }
+            Op::Arith(Arith::Unit(pool)) => {
+                let unit = &self.units[usize::from(pool)];
+                let beats = (operands.len() / unit.pool.function.ports().len()) as u16;
+                Step::Unit { pool, beats, latency: unit.latency + u32::from(beats) - 1 }
             }
             Op::Arith(arith) => Step::Logic(arith),
             Op::Offset { by, .. } => Step::Offset(by),

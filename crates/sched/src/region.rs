@@ -20,6 +20,12 @@ pub struct Region {
 pub enum Step {
     Const(ConstId),
     Logic(Arith),
+    /// It takes a unit of this pool for so many cycles from its stage on, and reads some operands in each.
+    Unit {
+        pool: u16,
+        beats: u16,
+        latency: u32,
+    },
     /// A position in `interface.reads`.
     Input {
         read: u32,
@@ -113,7 +119,7 @@ impl Step {
             Step::Input { skew, .. } | Step::Counter { skew, .. } | Step::Window { skew, .. } => Some(skew),
             Step::Send { skew, .. } | Step::Receive { skew, .. } | Step::Output { skew, .. } => Some(skew),
             Step::Const(_) | Step::Logic(_) | Step::Scalar { .. } | Step::Offset(_) => None,
-            Step::Past { .. } | Step::Rom(_) => None,
+            Step::Past { .. } | Step::Rom(_) | Step::Unit { .. } => None,
         }
     }
 }

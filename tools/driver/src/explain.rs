@@ -23,15 +23,37 @@ pub fn unsupported(design: &Design) -> Option<Diagnostic<Origin>> {
     Some(Diagnostic::new(Code::Unsupported, graph.origin(value), message, remedy))
 }
 
-pub fn too_many_copies(sweep: &Design, Variant { lanes, chain, .. }: Variant) -> Option<Diagnostic<Origin>> {
-    let (graph, copies) = (&sweep.graph, u64::from(lanes) * u64::from(chain));
+/// About how many the design has as a pipeline.
+fn primitives(Design { graph, .. }: &Design) -> u64 {
     let primitives = |value| match graph.op(value) {
         Op::Arith(Arith::Div | Arith::Rem | Arith::Sqrt | Arith::Pow) => 12 * graph.bits(value),
         Op::Arith(_) | Op::Reduce { .. } if graph.ty(value).is_float() => 4 * graph.bits(value),
         _ => 4,
     };
+    graph.values().map(primitives).map(u64::from).sum()
+}
+
+/// Building such a pipeline would take all of a computer's memory. Plain integer operations are never too many.
+pub fn too_large(design: &Design, options: &Options) -> Option<Diagnostic<Origin>> {
+    let (most, is_shared) = (MAX_PRIMITIVES + 4 * design.graph.len() as u64, options.variant.units.is_some());
+    (!is_shared && design.is_large() && primitives(design) > most).then(|| {
+        let message = "the design is far too large to build as a pipeline";
+        Diagnostic::new(
+            Code::Limit,
+            Origin::NONE,
+            message,
+            "share units with `--units N`; `--cost` names an N that fits",
+        )
+    })
+}
+
+pub fn too_many_copies(
+    sweep: &Design,
+    Variant { lanes, chain, units, .. }: Variant,
+) -> Option<Diagnostic<Origin>> {
+    let copies = u64::from(if units.is_some() && sweep.is_large() { 1 } else { lanes }) * u64::from(chain);
     let is_within = |count: u32, most: u32| (1..=most).contains(&count);
-    let most = || (MAX_PRIMITIVES / graph.values().map(primitives).map(u64::from).sum::<u64>()).max(1);
+    let most = || (MAX_PRIMITIVES / primitives(sweep)).max(1);
     let message = if !is_within(lanes, Variant::MAX_LANES) || !is_within(chain, Variant::MAX_CHAIN) {
         format!(
             "there may be 1 to {} lanes, and 1 to {} sweeps in a chain",
@@ -87,7 +109,15 @@ pub fn refusal(refusal: &Refusal, options: &Options) -> Diagnostic<Origin> {
         }
         Refusal::TooSlow { origin, cycles, allowed } => {
             let cause = format!("this takes {cycles} cycles for every {allowed} of input");
-            needs_stalls(origin, cause, "if it is a recurrence, lower `--clock`; otherwise ")
+            needs_stalls(
+                origin,
+                cause,
+                if options.variant.units.is_some() {
+                    "leave out `--units`, or "
+                } else {
+                    "if it is a recurrence, lower `--clock`; otherwise "
+                },
+            )
         }
         Refusal::LooksTooFar(origin) => {
             needs_stalls(origin, "this looks more than a whole run ahead".into(), "")
@@ -111,6 +141,29 @@ pub fn refusal(refusal: &Refusal, options: &Options) -> Diagnostic<Origin> {
             let message =
                 format!("a line of {line} elements would end within a beat of this port's {lanes} lanes");
             Diagnostic::new(Code::Protocol, origin, message, "give `--lanes` a number that divides `--frame`")
+        }
+        Refusal::UnevenLanes { problems } => {
+            let message =
+                format!("{} lanes cannot share out {problems} problems evenly", options.variant.lanes);
+            Diagnostic::new(Code::Option, Origin::NONE, message, "give `--count` a multiple of `--lanes`")
+        }
+        Refusal::MemoriesTooShallow(depth) => {
+            let message = format!("the values do not fit in local memories of {depth} words");
+            Diagnostic::new(
+                Code::Limit,
+                Origin::NONE,
+                message,
+                "raise `memory_depth` in the platform file, or leave it out",
+            )
+        }
+        Refusal::ProgramTooLong { bits, allowed } => {
+            let message = format!("the program has {bits} bits, and the platform has room for {allowed}");
+            Diagnostic::new(
+                Code::Limit,
+                Origin::NONE,
+                message,
+                "raise `program_bits` in the platform file, or leave it out",
+            )
         }
         Refusal::NoFrame => {
             let message = format!(

@@ -19,10 +19,12 @@
 mod compiler;
 mod explain;
 pub mod explore;
+mod fit;
 mod hardware;
 mod options;
 mod queries;
 mod repetition;
+mod units;
 
 pub use compiler::{Compiler, Timing};
 pub use options::{Multipliers, Options, Pass, Variant};

@@ -4,6 +4,7 @@ use tybec_cost::{Deployment, Device, Home};
 use tybec_frontend::{Pins, Repetition};
 use tybec_ir::netlist::Protocol;
 use tybec_ir::target::Target;
+use tybec_ir::units::Platform;
 use tybec_opt::FastMath;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -14,6 +15,7 @@ pub struct Options {
     pub device: Device,
     pub deployment: Deployment,
     pub variant: Variant,
+    pub platform: Platform,
     pub protocol: Protocol,
     pub repetition: Repetition,
 }
@@ -24,6 +26,8 @@ pub struct Variant {
     pub lanes: u32,
     /// The sweeps in one pass over memory.
     pub chain: u32,
+    /// The most units of each function in a lane. With `None`, only `seq` calls share any.
+    pub units: Option<u32>,
     pub clock_mhz: f64,
     pub multipliers: Multipliers,
 }
@@ -64,12 +68,14 @@ impl Default for Options {
             variant: Variant {
                 lanes: 1,
                 chain: 1,
+                units: None,
                 clock_mhz: device.default_clock_mhz,
                 multipliers: Multipliers::Dsp,
             },
             device,
             deployment: Deployment::default(),
             repetition: Repetition::default(),
+            platform: Platform::default(),
             protocol: Protocol::default(),
         }
     }
@@ -80,9 +86,10 @@ impl Options {
         self.deployment.home == Some(Home::Chip)
     }
 
-    /// With the lanes that a file pins, and its iteration wherever these options say nothing.
+    /// With the lanes that a file pins, and its units and iteration wherever these options say nothing.
     pub fn pinned(self, pins: &Pins) -> Options {
-        let variant = Variant { lanes: pins.lanes.unwrap_or(self.variant.lanes), ..self.variant };
+        let units = self.variant.units.or(pins.units.filter(|_| !self.protocol.no_stall));
+        let variant = Variant { lanes: pins.lanes.unwrap_or(self.variant.lanes), units, ..self.variant };
         Options { variant, repetition: pins.repetition.clone().under(self.repetition), ..self }
     }
 
@@ -100,6 +107,7 @@ impl Options {
 
 impl Variant {
     pub const MAX_LANES: u32 = tybec_opt::lanes::MAX_LANES;
+    pub const MAX_UNITS: u32 = tybec_cost::platform::MAX_UNITS;
     pub const MAX_CHAIN: u32 = 256;
 }
 

@@ -6,15 +6,16 @@ use serde_json::{Value as Json, json};
 use tybec_driver::cost::{Area, Estimate, Figures, Limit, Throughput, Traffic};
 use tybec_driver::frontend::{Locator, SourceFile};
 use tybec_driver::ir::netlist::Pipeline;
+use tybec_driver::ir::units::Sharing;
 use tybec_driver::ir::{Origin, Sources};
 use tybec_driver::{Build, Compiler, Diagnostics, Options, Variant};
 
 use crate::figures::{counted, grouped, rounded, table};
+use crate::sharing;
 use crate::subject::{Actual, Subject};
 
 const COSTLIEST_LINES: usize = 6;
 const MAX_STATEMENT_CHARS: usize = 56;
-const BAR_WIDTH: usize = 20;
 
 pub struct CostReport<'db> {
     pub(crate) compiler: &'db Compiler,
@@ -57,6 +58,15 @@ impl<'db> CostReport<'db> {
         };
         object["recurrence"] = self.loop_origins().into_iter().map(position).collect();
         object["lines"] = self.costliest_lines().map(line).collect();
+        // `--units` may leave every operation a unit of its own, and then only the ports bound the cycles.
+        let unshared =
+            || Sharing { bounds: [0, 0, self.pipeline.interface.most_beats()], ..Sharing::default() };
+        let sharing = self.pipeline.sharing.clone().or(self.options.variant.units.map(|_| unshared()));
+        if let Some(Json::Object(figures)) =
+            sharing.map(|sharing| sharing::json(&sharing, self.figures.cycles))
+        {
+            figures.into_iter().for_each(|(key, figure)| object[key] = figure);
+        }
         object
     }
 
@@ -90,12 +100,16 @@ impl<'db> CostReport<'db> {
         let (estimate, device) = (self.estimate, &self.options.device);
         let verdict = if estimate.fits { "fits" } else { "does NOT fit" };
         format!(
-            "{} {verdict} {}{}\n\n{}\n{}\n{}",
+            "{} {verdict} {}{}\n\n{}\n{}\n{}{}",
             self.subject.top,
             device.name,
             if estimate.is_mapped { "" } else { ", by a rough estimate from tables" },
-            self.resources(),
+            self.subject.resources(estimate.area),
             self.speed(),
+            self.pipeline
+                .sharing
+                .as_ref()
+                .map_or(String::new(), |sharing| sharing::text(sharing, estimate.cycles)),
             self.lines()
         )
     }
@@ -128,36 +142,6 @@ impl<'db> CostReport<'db> {
         )
     }
 
-    fn resources(&self) -> String {
-        let (used, capacity) = (self.estimate.area.to_array(), self.options.device.capacity.to_array());
-        let stated = self.subject.stated.map(|stated| {
-            [
-                grouped(stated.luts),
-                grouped(stated.ffs),
-                grouped(stated.dsps),
-                counted(stated.bram_bits, "bit"),
-            ]
-        });
-        let row = |nth: usize| {
-            let share = used[nth] as f64 / capacity[nth].max(1) as f64;
-            let filled = ((share * BAR_WIDTH as f64).ceil() as usize).min(BAR_WIDTH);
-            let bar = "#".repeat(filled) + &".".repeat(BAR_WIDTH - filled);
-            let stated = stated
-                .as_ref()
-                .map_or(String::new(), |stated| format!("`!resources` states {}", stated[nth]));
-            vec![
-                Area::NAMES[nth].into(),
-                grouped(used[nth]),
-                "of".into(),
-                grouped(capacity[nth]),
-                bar,
-                format!("{:.1}%", 100.0 * share),
-                stated,
-            ]
-        };
-        table("<><><><", &(0..Area::NAMES.len()).map(row).collect::<Vec<_>>())
-    }
-
     fn speed(&self) -> String {
         table("<><", &self.speed_rows().map(Vec::from))
     }
@@ -188,6 +172,14 @@ impl<'db> CostReport<'db> {
         let cause = match interval {
             _ if let Some(Traffic { bytes, gb_s, .. }) = traffic.filter(|_| limit != Limit::Compute) => {
                 format!("a {pass} moves {}, at {gb_s} GB/s", counted(bytes, "byte"))
+            }
+            _ if let Some(sharing) =
+                self.pipeline.sharing.as_ref().filter(|_| self.pipeline.slowest_loop.is_empty()) =>
+            {
+                format!(
+                    "the schedule of the shared units repeats every {}",
+                    counted(sharing.occupancy.len() as u64, "cycle")
+                )
             }
             1 => {
                 let widest = self

@@ -23,11 +23,12 @@ pub struct ExploreReport<'a> {
 /// The arguments that build a variant, after those that all share.
 pub fn variant_flags(
     shared: &[String],
-    Variant { lanes, chain, clock_mhz, multipliers }: Variant,
+    Variant { lanes, chain, units, clock_mhz, multipliers }: Variant,
 ) -> Vec<String> {
     let own = [
         Some(("--lanes", lanes.to_string())),
         (chain > 1).then(|| ("--chain", chain.to_string())),
+        units.map(|units| ("--units", units.to_string())),
         Some(("--clock", clock_mhz.to_string())),
         (multipliers != Multipliers::Dsp).then(|| ("--multipliers", multipliers.name().into())),
     ];
@@ -180,14 +181,17 @@ impl<'a> ExploreReport<'a> {
     }
 }
 
-pub(crate) const HEADINGS: [&str; 12] =
-    ["lanes", "chain", "clock", "mul", "LUTs", "FFs", "DSPs", "RAMs", "device", "MHz", "EWGT", "limit"];
-const ALIGNMENT: &str = ">>><>>>>>>><";
+pub(crate) const HEADINGS: [&str; 13] = [
+    "lanes", "chain", "units", "clock", "mul", "LUTs", "FFs", "DSPs", "RAMs", "device", "MHz", "EWGT",
+    "limit",
+];
+const ALIGNMENT: &str = ">>>><>>>>>>><";
 
 pub(crate) fn row(Candidate { variant, figures, throughput, share, build }: &Candidate) -> Vec<String> {
     let shape = [
         variant.lanes.to_string(),
         variant.chain.to_string(),
+        variant.units.map_or("-".into(), |units| units.to_string()),
         variant.clock_mhz.to_string(),
         variant.multipliers.name().into(),
     ];

@@ -7,6 +7,8 @@ mod diagnostics;
 mod explore;
 mod figures;
 mod html;
+mod oversize;
+mod sharing;
 mod subject;
 mod summary;
 
@@ -17,5 +19,6 @@ pub use diagnostics::{diagnostic_json, write_diagnostic};
 pub use explore::{ExploreReport, variant_flags};
 pub use figures::{counted, grouped};
 pub use html::page;
+pub use oversize::OversizeReport;
 pub use subject::Actual;
 pub use summary::{Phase, phases, summary};

@@ -1,10 +1,14 @@
-//! The JSON object that describes one variant's cost.
+//! One variant's cost as a JSON object, and its area as a table.
 
 use serde_json::{Value as Json, json};
 use tybec_driver::cost::{Area, EwgtTerms, Figures, Home, Throughput};
 use tybec_driver::frontend::{Resources, elaborate};
 use tybec_driver::ir::Design;
 use tybec_driver::{Build, Compiler, Diagnostics, Options, Variant};
+
+use crate::figures::{counted, grouped, table};
+
+const BAR_WIDTH: usize = 20;
 
 /// What all variants of a design have in common.
 pub struct Subject<'db> {
@@ -74,6 +78,7 @@ impl<'db> Subject<'db> {
             "data": deployment.home().map(Home::name),
             "lanes": variant.lanes,
             "chain": variant.chain,
+            "units": variant.units,
             "multipliers": variant.multipliers.name(),
             "luts": area.luts,
             "ffs": area.ffs,
@@ -95,6 +100,36 @@ impl<'db> Subject<'db> {
             "critical_path": critical_path,
             "stated_resources": self.stated.map(stated),
         })
+    }
+
+    pub fn resources(&self, area: Area) -> String {
+        let (used, capacity) = (area.to_array(), self.options.device.capacity.to_array());
+        let stated = self.stated.map(|stated| {
+            [
+                grouped(stated.luts),
+                grouped(stated.ffs),
+                grouped(stated.dsps),
+                counted(stated.bram_bits, "bit"),
+            ]
+        });
+        let row = |nth: usize| {
+            let share = used[nth] as f64 / capacity[nth].max(1) as f64;
+            let filled = ((share * BAR_WIDTH as f64).ceil() as usize).min(BAR_WIDTH);
+            let bar = "#".repeat(filled) + &".".repeat(BAR_WIDTH - filled);
+            let stated = stated
+                .as_ref()
+                .map_or(String::new(), |stated| format!("`!resources` states {}", stated[nth]));
+            vec![
+                Area::NAMES[nth].into(),
+                grouped(used[nth]),
+                "of".into(),
+                grouped(capacity[nth]),
+                bar,
+                format!("{:.1}%", 100.0 * share),
+                stated,
+            ]
+        };
+        table("<><><><", &(0..Area::NAMES.len()).map(row).collect::<Vec<_>>())
     }
 
     pub fn actual_json(&self, variant: Variant, estimated: Figures, actual: &Actual) -> Json {

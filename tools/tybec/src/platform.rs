@@ -1,10 +1,11 @@
-//! The device and the board that `--device` and `--board` name.
+//! What `--device`, `--board` and `--platform` name.
 
 use std::path::{Path, PathBuf};
 
 use tybec_driver::Compiler;
 use tybec_driver::cost::{self, Board, Device, FileError};
 use tybec_driver::frontend::{Code, Diagnostic, Place, SourceFile, nearest};
+use tybec_driver::ir::units;
 
 use crate::arguments::Shared;
 use crate::failure::{Failure, Result};
@@ -13,6 +14,7 @@ use crate::files;
 pub struct Platform {
     pub device: Device,
     pub board: Option<Board>,
+    pub array: Option<units::Platform>,
     /// The files that those may have come from.
     pub files: Vec<PathBuf>,
 }
@@ -29,10 +31,15 @@ impl Platform {
             });
         let path = shared.device.as_ref().map(PathBuf::from).or(boards_own).unwrap_or(Device::DEFAULT.into());
         let device = open(compiler, "device", &path, &Device::BUILT_IN, Device::parse)?;
+        let array_path = shared.platform.as_deref().map(Path::new);
+        let array = array_path
+            .map(|path| open(compiler, "platform", path, &[], cost::platform::parse))
+            .transpose()?;
         Ok(Platform {
             device,
             board,
-            files: board_path.map(PathBuf::from).into_iter().chain([path]).collect(),
+            array,
+            files: board_path.into_iter().chain(array_path).map(PathBuf::from).chain([path]).collect(),
         })
     }
 }
@@ -59,12 +66,15 @@ fn open<T>(
     let name = path.to_string_lossy();
     let text = match cost::built_in(built_in, &name) {
         Some(text) => text.into(),
-        None if path.exists() => files::read_text(path).map_err(|error| files::cannot_read(path, &error))?,
+        None if path.exists() || built_in.is_empty() => {
+            files::read_text(path).map_err(|error| files::cannot_read(path, &error))?
+        }
         None => return Err(unknown(kind, &name, built_in, &format!("give a {kind} file, or one of"))),
     };
     parse(&text).map_err(|error| {
         let place =
             Place { file: SourceFile::new(compiler, name.into(), text), bytes: error.bytes.unwrap_or(0..0) };
-        Diagnostic::new(Code::Device, place, error.message, "docs/devices.md describes the format").into()
+        Diagnostic::new(Code::Device, place, error.message, format!("docs/devices.md describes {kind} files"))
+            .into()
     })
 }

@@ -133,15 +133,18 @@ impl<'t> Project<'t> {
         Folder::new(self.directory, &self.inputs)
     }
 
-    /// Writes `TOP.v`.
-    pub fn write_verilog(&self, folder: &Folder) -> Result<PathBuf> {
+    /// Writes `TOP.v`, and the memory images that it reads.
+    pub fn write_verilog(&self, folder: &Folder) -> Result<Vec<PathBuf>> {
         let (pipeline, locator) = (self.pipeline()?, self.build.locator(self.compiler));
         let write = || {
             folder.write(&format!("{}.v", self.top), |out| {
                 tybec_backend_verilog::module(pipeline, &self.top, &locator, out)
             })
         };
-        self.compiler.timed("print Verilog", write)
+        let module = self.compiler.timed("print Verilog", write);
+        let images = tybec_backend_verilog::images(pipeline, &self.top)
+            .map(|(name, text)| folder.write_bytes(&name, text));
+        [module].into_iter().chain(images).collect()
     }
 
     /// Writes `TOP.c` and `TOP.h`.
@@ -184,7 +187,7 @@ pub fn overriding(options: Options, pins: &Pins, shared: &Shared) -> Result<Opti
     Err(Failure::new(Code::Option, message, remedy))
 }
 
-fn options_on(Platform { device, board, .. }: &Platform, shared: &Shared) -> Result<Options> {
+fn options_on(Platform { device, board, array, .. }: &Platform, shared: &Shared) -> Result<Options> {
     let (shape, repeats) = (&shared.shape, &shared.repeats);
     Ok(Options {
         skipped: if shared.optimize == 0 { Pass::ALL.to_vec() } else { shared.skip.clone() },
@@ -195,6 +198,9 @@ fn options_on(Platform { device, board, .. }: &Platform, shared: &Shared) -> Res
         variant: Variant {
             lanes: shape.lanes.unwrap_or(1),
             chain: shape.chain.unwrap_or(1),
+            units: shape
+                .units
+                .or(array.as_ref().map(|array| array.counts.into_iter().flatten().fold(1, u32::max))),
             clock_mhz: shape.clock.unwrap_or(device.default_clock_mhz),
             multipliers: shape.multipliers.unwrap_or(Multipliers::Dsp),
         },
@@ -204,6 +210,7 @@ fn options_on(Platform { device, board, .. }: &Platform, shared: &Shared) -> Res
             until: repeats.until.clone(),
         },
         device: device.clone(),
+        platform: array.clone().unwrap_or_default(),
         deployment: deployment(board, &shared.system)?,
         protocol: Protocol { no_stall: shared.no_stall, reset_low: shared.reset_low, line: shared.frame },
     })

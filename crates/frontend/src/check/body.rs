@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use tybec_ir::{Arith, Fold, Int, Interface, Type, Window};
 
+use crate::syntax::Kind;
 use crate::syntax::Site;
 use crate::{Diagnostic, Resources};
 
@@ -22,7 +23,7 @@ pub struct Body {
     pub arguments: Vec<Slot>,
     pub constants: Vec<Int>,
     pub tables: Vec<Arc<[Int]>>,
-    pub is_combinational: bool,
+    pub kind: Option<Kind>,
     pub resources: Option<Resources>,
     /// Only `@main` has one. Its origins are positions of statements.
     pub interface: Interface,
@@ -42,7 +43,7 @@ pub struct Instruction {
 #[derive(Debug, PartialEq)]
 pub struct Call {
     pub callee: String,
-    pub is_combinational: bool,
+    pub kind: Option<Kind>,
     pub arguments: Range<u32>,
 }
 

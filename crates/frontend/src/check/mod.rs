@@ -78,7 +78,7 @@ impl<'a> Checker<'a> {
     fn header(&mut self) {
         let syntax = self.syntax;
         let parameters = syntax.terms(syntax.parameters);
-        self.body.is_combinational = syntax.kind == Some(Kind::Comb);
+        self.body.kind = syntax.kind;
         self.metadata(syntax.metadata, &[]);
         if syntax.is_main() && (syntax.kind.is_some() || !parameters.is_empty()) {
             self.error::<()>(
@@ -227,11 +227,7 @@ impl<'a> Checker<'a> {
             .map(|(term, parameter)| self.argument(term, parameter, name))
             .collect();
         let arguments = self.push_arguments(slots)?;
-        self.body.calls.push(Call {
-            callee: name.into(),
-            is_combinational: kind == Some(Kind::Comb),
-            arguments,
-        });
+        self.body.calls.push(Call { callee: name.into(), kind, arguments });
         Some(())
     }
 

@@ -7,7 +7,7 @@ use tybec_ir::{Origin, Value};
 use crate::Resources;
 use crate::check::{Body, Instruction, Slot};
 use crate::signature::CallGraph;
-use crate::syntax::Syntax;
+use crate::syntax::{Kind, Syntax};
 
 /// The most names and statements in a design once every call is inlined.
 pub const MAX_SIZE: u64 = 1 << 26;
@@ -28,6 +28,7 @@ pub struct Inlined<'a> {
     /// For each value, the call and the instruction that define it. A fault may leave it undefined.
     definitions: Vec<Option<(u32, u32)>>,
     pub combinational: Vec<Range<Origin>>,
+    pub sequential: Vec<Range<Origin>>,
     pub resources: Option<Resources>,
 }
 
@@ -73,27 +74,28 @@ impl<'a> Inlined<'a> {
         if roots.iter().fold(0u64, |sum, &root| sum.saturating_add(sizes[root])) > MAX_SIZE {
             return None;
         }
-        let (calls, values, definitions, combinational) = Default::default();
-        let mut inlined = Inlined { functions, calls, values, definitions, combinational, resources: None };
+        let (calls, values, definitions, combinational, sequential) = Default::default();
+        let mut inlined =
+            Inlined { functions, calls, values, definitions, combinational, sequential, resources: None };
         let mut next_origin = 0;
         for root in roots {
             let is_unused = root > 0 || !functions[root].syntax.is_main();
-            let mut pending = vec![(root, Vec::new(), false)];
-            while let Some((function, arguments, asks_combinational)) = pending.pop() {
+            let mut pending = vec![(root, Vec::new(), None)];
+            while let Some((function, arguments, asked)) = pending.pop() {
                 let (Checked { syntax, body }, origin) = (functions[function], Origin(next_origin));
                 let first_slot = inlined.add(function, &arguments, origin, is_unused);
                 next_origin += syntax.statements.len() as u32;
-                let is_inside = inlined.combinational.last().is_some_and(|outer| outer.contains(&origin));
-                if (asks_combinational || body.is_combinational) && !is_inside && !is_unused {
-                    inlined.combinational.push(origin..Origin(origin.0 + origins[function] as u32));
+                for (kind, calls) in
+                    [(Kind::Comb, &mut inlined.combinational), (Kind::Seq, &mut inlined.sequential)]
+                {
+                    let is_inside = calls.last().is_some_and(|outer| outer.contains(&origin));
+                    if [asked, body.kind].contains(&Some(kind)) && !is_inside && !is_unused {
+                        calls.push(origin..Origin(origin.0 + origins[function] as u32));
+                    }
                 }
                 let value = |&slot: &Slot| inlined.values[(first_slot + slot) as usize];
                 pending.extend(callees(function).rev().map(|(call, callee)| {
-                    (
-                        callee,
-                        body.arguments(&call.arguments).iter().map(value).collect(),
-                        call.is_combinational,
-                    )
+                    (callee, body.arguments(&call.arguments).iter().map(value).collect(), call.kind)
                 }));
             }
         }

@@ -65,6 +65,7 @@ impl Lowering<'_> {
             interface: Arc::new(self.interface),
             results,
             combinational: self.inlined.combinational.clone(),
+            sequential: self.inlined.sequential.clone(),
         });
         (design, self.diagnostics)
     }

@@ -73,6 +73,7 @@ pub enum Form {
     /// `par(count) loop`, and its like.
     Marked {
         is_parallel: bool,
+        is_sequential: bool,
         count: Option<Id>,
         body: Id,
     },

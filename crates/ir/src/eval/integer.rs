@@ -80,7 +80,8 @@ pub fn apply<W: Word>(arith: Arith, ty: Type, operands: &[(&[W], Type)], out: &m
         | Arith::Exp
         | Arith::Log
         | Arith::Flushed(_)
-        | Arith::Fused(_) => {
+        | Arith::Fused(_)
+        | Arith::Unit(_) => {
             unreachable!("`{}` has no meaning on integers", arith.name())
         }
     }

@@ -76,7 +76,7 @@ pub fn pad<'a>(interface: &Interface, inputs: &'a [Column], horizon: u64) -> Vec
 
 /// The result of an operation on constants, unless it has no definition yet.
 pub fn fold(arith: Arith, ty: Type, operands: &[(&Int, Type)]) -> Option<Int> {
-    if arith.is_elementary(ty) {
+    if arith.is_elementary(ty) || matches!(arith, Arith::Unit(_)) {
         return None;
     }
     let blocks: SmallVec<[_; 3]> =

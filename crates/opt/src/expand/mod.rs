@@ -12,7 +12,10 @@ mod shift;
 mod streams;
 
 use tybec_ir::target::Target;
-use tybec_ir::{Arith, Cond, Design, Length, Op, Range, Routine, Type, Value};
+use tybec_ir::units::Function;
+use tybec_ir::{
+    Arith, Array, Building, Cond, Design, Interface, Length, Op, Origin, Range, Routine, Stream, Type, Value,
+};
 
 use self::float::{Floats, Mode};
 use crate::exact::{EXACT, Exact, Wrap};
@@ -37,6 +40,43 @@ pub fn routine(operation: Arith, ty: Type, types: &[Type]) -> Routine {
     Routine { graph: exact.finish(), result }
 }
 
+/// A shared unit, as a design with an endless input for each port.
+pub fn unit(function: &Function, origin: Origin, target: &Target) -> Design {
+    let (mut exact, ports) = (Exact::new(Some(target), 0), function.ports());
+    exact.builder().origin = origin;
+    let read = |(&ty, nth): (&Type, u32)| {
+        exact.raw(|builder| builder.node(Op::Read(nth), carrier(ty), Length::ENDLESS, &[]))
+    };
+    let operands: Vec<Value> = ports.iter().zip(0..).map(read).collect();
+    let result = match *function {
+        Function::Plain { arith: operation, ty, .. } => {
+            arith(&mut exact, &mut Floats::default(), operation, ty, &operands, &ports)
+        }
+        Function::Hybrid(hybrid) => float::hybrid(&mut exact, hybrid, &operands),
+    };
+    let port = |(array, &ty): (usize, &Type)| {
+        let (name, ty) = (array.to_string(), carrier(ty));
+        let stream = Stream {
+            name: name.clone(),
+            ty,
+            array,
+            start: 0,
+            stride: 1,
+            length: Length::ENDLESS,
+            lanes: 1,
+            origin,
+        };
+        (Array { name, ty, size: Some(1), origin }, stream)
+    };
+    let ((inputs, reads), (output, write)) =
+        (ports.iter().enumerate().map(port).unzip(), port((0, &function.result())));
+    Design::new(
+        exact.finish(),
+        Interface { inputs, reads, outputs: vec![output], writes: vec![write] }.into(),
+        vec![result],
+    )
+}
+
 /// The integer type that stands for `ty`. A float's bits are unsigned, so that a known sign narrows them.
 fn carrier(ty: Type) -> Type {
     Type::int(ty.bits(), ty.is_signed() && !ty.is_float())
@@ -53,6 +93,7 @@ fn arith(
 ) -> Value {
     let (a, source) = (operands[0], types[0]);
     match (arith, source.format(), ty.format()) {
+        (Arith::Unit(_), ..) => exact.raw(|builder| builder.arith(arith, carrier(ty), operands)),
         (Arith::Concat, ..) => {
             let fields: Vec<_> = operands.iter().zip(types).map(|(&part, ty)| (part, ty.bits())).collect();
             let whole = exact.concat(&fields[..fields.len() - 1], operands[fields.len() - 1]);
@@ -111,7 +152,7 @@ fn integer(exact: &mut Exact, arith: Arith, ty: Type, operands: &[Value]) -> Val
         }
         Arith::Bitcast => exact.wrap(a, into),
         Arith::Slice(from) => exact.slice(a, from.into(), into),
-        Arith::Concat | Arith::Pick => unreachable!("no operation is made of it"),
+        Arith::Concat | Arith::Pick | Arith::Unit(_) => unreachable!("no operation is made of it"),
         Arith::Rsqrt
         | Arith::Sin
         | Arith::Cos

@@ -85,6 +85,7 @@ fn widen(design: &Design, most: u32, ports: Option<&Interface>) -> Option<Design
         graph: widener.builder.finish(),
         interface: design.interface.clone(),
         combinational: calls.map(|call| call.0.clone()).collect(),
+        sequential: design.sequential.clone(),
     })
 }
 

@@ -32,37 +32,31 @@ pub fn join(netlist: Netlist) -> Netlist {
     }
     // The banks go first, as logic may read only what is before it.
     let moved = |cell: &Value| Value::at(cell.position() + banks.len());
-    let mut cells = Dag::with_capacity(old.len() + 2 * banks.len());
+    let mut new = Netlist { cells: Dag::with_capacity(old.len() + 2 * banks.len()), ..Netlist::default() };
     for (members, bits) in &banks {
-        cells.push(old.op(members[0]), Type::unsigned(*bits), &[], old.origin(members[0]));
+        new.cells.push(old.op(members[0]), Type::unsigned(*bits), &[], old.origin(members[0]));
     }
     for cell in old.values() {
         let (op, operands) = match (fields.get(&cell), old.op(cell)) {
             (Some(&(bank, from)), _) => (Cell::Logic(Arith::Slice(from as u16)), vec![Value::at(bank)]),
-            (None, op) => {
-                let op = match op {
-                    Cell::Const(id) => Cell::Const(cells.intern(old.constant(id).clone())),
-                    Cell::ResetRegister(id) => Cell::ResetRegister(cells.intern(old.constant(id).clone())),
-                    Cell::Rom { table, kind } => {
-                        Cell::Rom { table: cells.intern_table(old.table(table).clone()), kind }
-                    }
-                    op => op,
-                };
-                (op, old.operands(cell).iter().map(moved).collect())
-            }
+            (None, _) => (new.adopt(&netlist, cell), old.operands(cell).iter().map(moved).collect()),
         };
-        cells.push(op, old.ty(cell), &operands, old.origin(cell));
+        new.cells.push(op, old.ty(cell), &operands, old.origin(cell));
     }
     for (bank, (members, bits)) in banks.iter().enumerate() {
         let mut operands: Vec<Value> = old.operands(members[0]).iter().map(moved).collect();
         if members.len() > 1 {
             let data: Vec<Value> = members.iter().map(|&ram| moved(&old.operands(ram)[DATA])).collect();
-            operands[DATA] =
-                cells.push(Cell::Logic(Arith::Concat), Type::unsigned(*bits), &data, old.origin(members[0]));
+            operands[DATA] = new.cells.push(
+                Cell::Logic(Arith::Concat),
+                Type::unsigned(*bits),
+                &data,
+                old.origin(members[0]),
+            );
         }
-        cells.connect(Value::at(bank), &operands);
+        new.cells.connect(Value::at(bank), &operands);
     }
-    let mut netlist = Netlist { cells, ..netlist };
+    let mut netlist = Netlist { cells: new.cells, ..netlist };
     netlist.ports.iter_mut().for_each(|port| port.cell = moved(&port.cell));
     netlist.labels.iter_mut().for_each(|label| label.0 = moved(&label.0));
     netlist

@@ -1,6 +1,7 @@
 //! The cells of a region's steps, with the registers and line buffers between them.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -9,13 +10,14 @@ use tybec_ir::{Arith, Dag, Origin, Type, Value};
 
 use super::Schedule;
 use super::handshake::{Control, reserves};
+use super::instance::Instance;
 use super::link::LinkState;
 use super::storage::{Access, address_type};
 use super::wires::Wires;
 use crate::channels::Channel;
 use crate::groups::Groups;
 use crate::region::{Pattern, Step};
-use crate::stages::{Stages, latency, rom_kind};
+use crate::stages::{Stages, Turn, latency, rom_kind};
 
 struct Datapath<'a, 'w> {
     wires: &'a mut Wires<'w>,
@@ -30,6 +32,8 @@ struct Datapath<'a, 'w> {
     first_copy: Vec<u32>,
     /// By operand and stage.
     lines: FxHashMap<(Value, u32), Line>,
+    /// By pool and unit, each with the steps that it does.
+    units: BTreeMap<(u16, u32), (Instance<'a>, Vec<Value>)>,
 }
 
 /// The taps on one value's past that shift in one stage.
@@ -52,9 +56,9 @@ pub fn build(wires: &mut Wires, schedule: Schedule, index: usize, control: Contr
                 .map(move |(nth, operand)| (operand.position(), demand(schedule, index, user, nth)))
         })
     });
-    let (copies, first_copy, lines) = Default::default();
+    let (copies, first_copy, lines, units) = Default::default();
     let mut datapath =
-        Datapath { wires, schedule, steps, stages, control, demands, copies, first_copy, lines };
+        Datapath { wires, schedule, steps, stages, control, demands, copies, first_copy, lines, units };
     datapath.plan();
     let mut received = FxHashMap::default();
     for (channel, link) in
@@ -83,6 +87,9 @@ fn demand(schedule: Schedule, region: usize, user: Value, nth: usize) -> (u32, u
     let stage = stages.of[user.position()];
     match steps.op(user) {
         Step::Logic(arith) => (stage, arith.low_bits_read(nth, steps.bits(user)).unwrap_or(u32::MAX)),
+        Step::Unit { beats, .. } => {
+            (stage + (nth * usize::from(beats) / steps.operands(user).len()) as u32, u32::MAX)
+        }
         Step::Past { .. } => (line_stage(steps, stages, user), u32::MAX),
         Step::Send { transfer, .. } => (schedule.channels.of(transfer).write_stage, u32::MAX),
         Step::Output { .. } => (stage, steps.bits(user)),
@@ -122,7 +129,39 @@ impl Datapath<'_, '_> {
         }
     }
 
-    fn finish(self) {
+    /// Each port takes the operand of whichever step has its turn.
+    fn feed_unit(&mut self, pool: u16, instance: Instance, steps: &[Value]) {
+        let pool = &self.schedule.units[usize::from(pool)].pool;
+        let (ports, mut operands) = (pool.function.ports(), Vec::new());
+        self.wires.origin = pool.origin;
+        for (port, &ty) in ports.iter().enumerate() {
+            let mut sources = BTreeMap::<Value, Vec<Value>>::new();
+            for &step in steps {
+                for (beat, stage) in
+                    self.steps.operands(step).chunks(ports.len()).zip(self.stages.of[step.position()]..)
+                {
+                    sources
+                        .entry(self.at(beat[port], stage))
+                        .or_default()
+                        .push(self.control.valid(self.wires, stage));
+                }
+            }
+            operands.push(match sources.first_key_value() {
+                Some((&only, _)) if sources.len() == 1 => only,
+                _ => {
+                    let options: Vec<_> =
+                        sources.into_iter().map(|(cell, flags)| (self.wires.any(flags), cell)).collect();
+                    self.wires.one_of(ty, &options)
+                }
+            });
+        }
+        instance.close(self.wires, &operands, self.control.enable);
+    }
+
+    fn finish(mut self) {
+        for ((pool, _), (instance, steps)) in std::mem::take(&mut self.units) {
+            self.feed_unit(pool, instance, &steps);
+        }
         let mut lines: Vec<_> =
             self.lines.iter().map(|(&(value, stage), line)| (line.cells[0], self.at(value, stage))).collect();
         lines.sort_unstable();
@@ -150,6 +189,14 @@ impl Datapath<'_, '_> {
         match steps.op(value) {
             Step::Const(id) => self.wires.constant(ty, steps.constant(id).clone()),
             Step::Logic(arith) => self.wires.push(Cell::Logic(arith), ty, &operands()),
+            Step::Unit { .. } => {
+                let Turn { pool, unit, .. } = self.stages.turns[&value];
+                let open =
+                    || (Instance::open(self.wires, &self.schedule.units[usize::from(pool)].body), Vec::new());
+                let (instance, steps) = self.units.entry((pool, unit)).or_insert_with(open);
+                steps.push(value);
+                self.wires.fit(instance.result, ty)
+            }
             Step::Input { read, .. } => self.wires.fit(self.wires.input(Role::Read(read, Signal::Data)), ty),
             Step::Scalar { input, every_tick: true } => {
                 self.wires.fit(self.wires.input(Role::Scalar(input)), ty)
@@ -213,6 +260,15 @@ impl Datapath<'_, '_> {
         later.dedup_by_key(|demand| demand.0);
         (1..later.len()).for_each(|nth| later[nth].1 = later[nth].1.max(later[nth - 1].1));
         for (next, bits) in later.into_iter().rev() {
+            if !self.stages.turns.is_empty() {
+                // Ticks are far apart, so one register holds the value for a whole interval.
+                while stage < next {
+                    let passes = self.control.moves(self.wires, stage);
+                    (cell, stage) = (self.wires.register(cell, passes), stage + self.stages.interval);
+                }
+                self.copies.push((next, cell));
+                continue;
+            }
             // A line's first register holds what the next stage needs, too.
             if self.lines.get(&(value, stage)).is_some_and(|line| line.taps.contains(&1)) {
                 (cell, stage) = (self.tap((value, stage), 1), stage + 1);

@@ -74,9 +74,14 @@ pub fn build(wires: &mut Wires, schedule: Schedule, index: usize, links: &mut [L
     let mut control =
         Control { position, enable: wires.label(enable, "enable"), valid: vec![wires.label(tick, "tick")] };
     if let Some(busy) = busy {
-        let has_passed = control.valid(wires, stages.interval - 1);
-        let stays = wires.and_not(busy, has_passed);
-        let next = wires.or(tick, stays);
+        let [starts, ends] = [0, stages.interval - 1].map(|phase| {
+            let flags: Vec<Value> = (0..stages.rounds)
+                .map(|round| control.valid(wires, round * stages.interval + phase))
+                .collect();
+            wires.any(flags)
+        });
+        let stays = wires.and_not(busy, ends);
+        let next = wires.or(starts, stays);
         wires.drive(busy, next, enable);
     }
     outlets
@@ -204,7 +209,8 @@ impl Control {
         self.valid[0]
     }
 
-    fn valid(&mut self, wires: &mut Wires, stage: u32) -> Value {
+    /// A tick is in `stage`.
+    pub fn valid(&mut self, wires: &mut Wires, stage: u32) -> Value {
         let origin = std::mem::replace(&mut wires.origin, Origin::NONE);
         while self.valid.len() <= stage as usize {
             let next = wires.state(Type::BIT, 0, "valid");

@@ -4,6 +4,7 @@ mod banks;
 mod control;
 mod datapath;
 mod handshake;
+mod instance;
 mod link;
 mod shell;
 mod storage;
@@ -13,10 +14,13 @@ use tybec_ir::Interface;
 use tybec_ir::netlist::{Netlist, Protocol, Timetable};
 use tybec_ir::shell::Shell;
 use tybec_ir::target::Target;
+use tybec_ir::units::Unit;
 
+pub use self::instance::Instance;
 use self::link::LinkState;
 pub use self::shell::narrow_ports;
-use self::wires::Wires;
+pub use self::storage::address_type;
+pub use self::wires::Wires;
 use crate::channels::Channels;
 use crate::region::Region;
 use crate::stages::Stages;
@@ -26,6 +30,7 @@ use crate::stages::Stages;
 pub struct Schedule<'a> {
     pub interface: &'a Interface,
     pub protocol: Protocol,
+    pub units: &'a [Unit],
     pub regions: &'a [Region],
     pub stages: &'a [Stages],
     pub channels: &'a Channels,
@@ -33,17 +38,28 @@ pub struct Schedule<'a> {
 
 pub fn build(schedule: Schedule, target: &Target, timetable: &Timetable, shell: Option<&Shell>) -> Netlist {
     let Schedule { interface, protocol, regions, .. } = schedule;
-    let mut wires =
+    let wires =
         Wires::new(target, protocol, 2 * regions.iter().map(|region| region.steps.len()).sum::<usize>());
+    let netlist = enclose(wires, interface, protocol, shell, |wires| core(wires, schedule, timetable));
+    if interface.streams().any(|stream| stream.lanes > 1) { banks::join(netlist) } else { netlist }
+}
+
+/// Gives a core its ports, or puts it in a shell.
+pub fn enclose(
+    mut wires: Wires,
+    interface: &Interface,
+    protocol: Protocol,
+    shell: Option<&Shell>,
+    core: impl FnOnce(&mut Wires),
+) -> Netlist {
     match shell {
-        Some(shell) => shell::build(&mut wires, interface, shell, |wires| core(wires, schedule, timetable)),
+        Some(shell) => shell::build(&mut wires, interface, shell, core),
         None => {
             wires.open_streams(interface, protocol);
-            core(&mut wires, schedule, timetable);
+            core(&mut wires);
         }
     }
-    let netlist = wires.finish();
-    if interface.streams().any(|stream| stream.lanes > 1) { banks::join(netlist) } else { netlist }
+    wires.finish()
 }
 
 fn core(wires: &mut Wires, schedule: Schedule, timetable: &Timetable) {

@@ -205,6 +205,29 @@ impl<'a> Wires<'a> {
         varying.pop().unwrap_or(self.one)
     }
 
+    pub fn any(&mut self, flags: impl IntoIterator<Item = Value>) -> Value {
+        let opposites: Vec<Value> = flags.into_iter().map(|flag| self.not(flag)).collect();
+        let none = self.all(&opposites);
+        self.not(none)
+    }
+
+    /// The cell whose flag is set, or else zero. No two flags are set at once.
+    pub fn one_of(&mut self, ty: Type, options: &[(Value, Value)]) -> Value {
+        let (ty, nothing) = (Type::unsigned(ty.bits()), self.constant(Type::unsigned(ty.bits()), 0));
+        let mask = |&(flag, cell): &(Value, Value)| {
+            let (cell, mask) = (self.fit(cell, ty), self.fit(flag, Type::signed(1)));
+            (cell != nothing).then(|| self.logic(Arith::And, ty, &[cell, mask]))
+        };
+        let mut terms: Vec<Value> = options.iter().filter_map(mask).collect();
+        while terms.len() > 1 {
+            terms = terms
+                .chunks(2)
+                .map(|pair| if let [only] = *pair { only } else { self.logic(Arith::Or, ty, pair) })
+                .collect();
+        }
+        terms.pop().unwrap_or(nothing)
+    }
+
     fn gate(&mut self, arith: Arith, neutral: Value, dominant: Value, a: Value, b: Value) -> Value {
         match (a.min(b), a.max(b)) {
             (a, b) if a == dominant || b == dominant => dominant,
@@ -217,6 +240,35 @@ impl<'a> Wires<'a> {
     pub fn equals(&mut self, cell: Value, constant: u64) -> Value {
         let constant = self.constant(self.ty(cell), constant);
         self.logic(Arith::Cmp(Cond::Eq), Type::BIT, &[cell, constant])
+    }
+
+    /// As [`Wires::equals`], for a constant that may be too large for the cell.
+    pub fn is(&mut self, cell: Value, constant: u64) -> Value {
+        if constant >> self.ty(cell).bits() == 0 { self.equals(cell, constant) } else { self.zero }
+    }
+
+    /// `options[index]`, which are all of one type. Past their end it is any of them.
+    pub fn pick(&mut self, index: Value, options: &[Value]) -> Value {
+        let bits = self.ty(index).bits();
+        match options[..options.len().min(1 << bits.min(30))] {
+            _ if let Some(index) = self.netlist.as_constant(index) => {
+                options[usize::try_from(index).unwrap_or(0).min(options.len() - 1)]
+            }
+            [only] => only,
+            [no, yes] => {
+                let condition = self.field(index, 0, 1);
+                self.select(condition, yes, no)
+            }
+            ref few @ ([_, _, _] | [_, _, _, _]) => {
+                let index = self.field(index, 0, 2);
+                self.logic(Arith::Pick, self.ty(few[0]), &[&[index], few].concat())
+            }
+            ref many => {
+                let (low, high) = (self.field(index, 0, 2), self.field(index, 2, bits - 2));
+                let groups: Vec<Value> = many.chunks(4).map(|group| self.pick(low, group)).collect();
+                self.pick(high, &groups)
+            }
+        }
     }
 
     pub fn select(&mut self, condition: Value, yes: Value, no: Value) -> Value {

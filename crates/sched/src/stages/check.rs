@@ -1,15 +1,23 @@
 //! Checks a finished schedule by replaying it. It shares no logic with the scheduler.
 
+use std::collections::BTreeMap;
+
+use tybec_ir::units::Unit;
+
 use super::{Model, Stages};
 use crate::region::{Step, Tap};
 
-pub fn faults(model: &Model<'_>, stages: &Stages) -> Vec<String> {
+pub fn faults(model: &Model<'_>, units: &[Unit], stages: &Stages) -> Vec<String> {
     let steps = model.steps;
     let mut faults = Vec::new();
     let mut ready = vec![(0u64, 0u64); steps.len()];
     let stage_of = |position: usize| u64::from(stages.of[position]);
-    let is_registered =
-        |step| matches!(step, Step::Rom(_) | Step::Receive { .. } | Step::Scalar { every_tick: false, .. });
+    let cycles = |step| match step {
+        Step::Unit { pool, beats, .. } => u64::from(units[usize::from(pool)].latency) + u64::from(beats) - 1,
+        Step::Rom(_) | Step::Receive { .. } | Step::Scalar { every_tick: false, .. } => 1,
+        _ => 0,
+    };
+    let mut bookings = BTreeMap::new();
     for value in steps.values() {
         let (step, stage, timing) =
             (steps.op(value), stage_of(value.position()), model.timings[value.position()]);
@@ -17,7 +25,7 @@ pub fn faults(model: &Model<'_>, stages: &Stages) -> Vec<String> {
         for &operand in
             steps.operands(value).iter().filter(|&&operand| !matches!(steps.op(operand), Step::Const(_)))
         {
-            let made = stage_of(operand.position()) + u64::from(is_registered(steps.op(operand)));
+            let made = stage_of(operand.position()) + cycles(steps.op(operand));
             let is_in_time = match step {
                 Step::Past { distance, tap: Tap::Carried } => {
                     made < stage + u64::from(distance) * u64::from(stages.interval)
@@ -37,6 +45,19 @@ pub fn faults(model: &Model<'_>, stages: &Stages) -> Vec<String> {
                 faults.push(format!("a register parts {operand} from {value} in a `comb` call"));
             }
         }
+        if let Step::Unit { pool, beats, .. } = step {
+            let unit = stages.turns[&value].unit;
+            if unit >= units[usize::from(pool)].pool.most {
+                faults.push(format!("{value} is on unit {unit}, which pool {pool} lacks"));
+            }
+            for phase in (stage..stage + u64::from(beats)).map(|cycle| cycle % u64::from(stages.interval)) {
+                faults.extend(
+                    bookings
+                        .insert((pool, unit, phase), value)
+                        .map(|other| format!("{value} meets {other} in a unit")),
+                );
+            }
+        }
         let after = before + u64::from(timing.delay);
         if before > 0 && timing.delay > 0 && after > model.budget.into() {
             faults.push(format!("{value} ends a path of {after} ps"));
@@ -46,8 +67,7 @@ pub fn faults(model: &Model<'_>, stages: &Stages) -> Vec<String> {
         {
             faults.push(format!("{value} is in stage {stage} of {}", stages.depth));
         }
-        ready[value.position()] =
-            (stage + u64::from(is_registered(step)), timing.restart.map_or(after, u64::from));
+        ready[value.position()] = (stage + cycles(step), timing.restart.map_or(after, u64::from));
     }
     faults
 }

@@ -2,8 +2,10 @@
 
 use rustc_hash::FxHashMap;
 use tybec_ir::target::Picos;
-use tybec_ir::{Components, Origin, Value, ValueMap};
+use tybec_ir::units::Unit;
+use tybec_ir::{Components, Dag, Origin, Value, ValueMap};
 
+use super::turns::{self, Turns};
 use super::{Model, Stages, Timing, latency};
 use crate::region::Step;
 
@@ -12,17 +14,20 @@ struct Earliest<'m, 'a> {
     stages: Vec<u32>,
     /// How late in its cycle each result is ready.
     arrivals: Vec<Picos>,
+    /// With none, there is a unit for every step.
+    turns: Option<Turns>,
 }
 
-pub fn schedule(model: &mut Model<'_>) -> Stages {
+pub fn schedule(model: &mut Model<'_>, units: &[Unit]) -> Stages {
     let steps = model.steps;
     let order = order(model);
-    let mut earliest = Earliest { model, stages: vec![0; steps.len()], arrivals: vec![0; steps.len()] };
+    let mut earliest =
+        Earliest { model, stages: vec![0; steps.len()], arrivals: vec![0; steps.len()], turns: None };
     let (mut interval, mut slowest_loop) = (1, Vec::new());
     for component in order.iter() {
-        match *component {
-            [value] if !steps.operands(value).contains(&value) => earliest.place(value, 0),
-            _ => {
+        match alone(steps, component) {
+            Some(value) => earliest.place(value, 0),
+            None => {
                 let needed = earliest.knot(component, interval);
                 if needed > interval {
                     (interval, slowest_loop) = (needed, earliest.tightest_cycle(component, needed));
@@ -30,12 +35,28 @@ pub fn schedule(model: &mut Model<'_>) -> Stages {
             }
         }
     }
+    let work = turns::work(steps, units.len());
+    if let least @ 1.. = turns::least_interval(&work, units) {
+        if least > interval {
+            (interval, slowest_loop) = (least, Vec::new());
+        }
+        while !earliest.take_turns(&order, Turns::new(&work, units, interval), interval) {
+            interval += interval.div_ceil(16);
+        }
+    }
+    let (rounds, turns) =
+        earliest.turns.map_or((1, Default::default()), |turns| (turns.rounds(), turns.taken));
     let mut of = earliest.stages;
     let depth = of.iter().copied().max().unwrap_or(0).max(1);
     for output in steps.values().filter(|&value| matches!(steps.op(value), Step::Output { .. })) {
         of[output.position()] = depth;
     }
-    Stages { of, depth, interval, slowest_loop }
+    Stages { of, depth, interval, slowest_loop, turns, rounds }
+}
+
+/// The component's step, if it is in no loop.
+fn alone(steps: &Dag<Step>, component: &[Value]) -> Option<Value> {
+    Some(component[0]).filter(|value| component.len() == 1 && !steps.operands(*value).contains(value))
 }
 
 /// Steps that must be placed together, those of a recurrence or of a `comb` call, form one component.
@@ -68,8 +89,26 @@ impl Earliest<'_, '_> {
         let operands = model.inputs(value).filter(|_| model.allowance(value, 1).is_none()).map(ready);
         let (stage, arrival) = operands.fold((floor.max(model.bounds(value, 1).0), 0), Ord::max);
         let (stage, arrival) = if model.overruns(arrival, delay) { (stage + 1, 0) } else { (stage, arrival) };
-        self.stages[value.position()] = stage;
+        self.stages[value.position()] = match (model.steps.op(value), &mut self.turns) {
+            (Step::Unit { pool, beats, .. }, Some(turns)) => turns.take(value, pool, beats.into(), stage),
+            _ => stage,
+        };
         self.arrivals[value.position()] = restart.unwrap_or(arrival.saturating_add(delay));
+    }
+
+    /// Places every step again, with only the units that there are. Returns whether all fit in the `interval`.
+    fn take_turns(&mut self, order: &Components, turns: Turns, interval: u32) -> bool {
+        self.turns = Some(turns);
+        order.iter().all(|component| {
+            let fits = match alone(self.model.steps, component) {
+                Some(value) => {
+                    self.place(value, 0);
+                    true
+                }
+                None => self.fits(component, interval),
+            };
+            fits && !self.turns.as_ref().is_some_and(|turns| turns.overflows)
+        })
     }
 
     /// Places a component at the shortest interval, from `least` up, that fits it.
@@ -125,7 +164,10 @@ impl Earliest<'_, '_> {
         let mut group_floors: FxHashMap<u32, u32> =
             component.iter().filter_map(|&value| Some((model.timing(value).group?, 0))).collect();
         let mut floors = FxHashMap::default();
-        for _ in 0..carried.len() + group_floors.len() + 2 {
+        // Waiting for units may take more sweeps, but one more for each few cycles of the interval is enough in the end.
+        let spare = if self.turns.is_some() { interval as usize / 8 } else { 0 };
+        for _ in 0..carried.len() + group_floors.len() + 2 + spare {
+            self.turns.iter_mut().for_each(|turns| component.iter().for_each(|&value| turns.release(value)));
             for &value in component {
                 let group_floor = self.model.timing(value).group.map(|group| group_floors[&group]);
                 self.place(value, group_floor.or(floors.get(&value).copied()).unwrap_or(0));

@@ -6,10 +6,15 @@
 mod check;
 mod earliest;
 mod registers;
+mod turns;
+
+use std::collections::BTreeMap;
 
 use tybec_ir::target::{MemoryKind, Picos, Primitive, Target};
+use tybec_ir::units::Unit;
 use tybec_ir::{Dag, Design, Origin, Range, Value};
 
+pub use self::turns::Turn;
 use crate::channels::Channels;
 use crate::region::{Region, Step, Tap};
 
@@ -22,6 +27,10 @@ pub struct Stages {
     pub interval: u32,
     /// The statements on the recurrence that sets `interval`.
     pub slowest_loop: Vec<Origin>,
+    /// Of the steps that share units.
+    pub turns: BTreeMap<Value, Turn>,
+    /// See [`tybec_ir::netlist::Pace`].
+    pub rounds: u32,
 }
 
 /// The timing of a region's steps.
@@ -41,19 +50,29 @@ struct Timing {
     group: Option<u32>,
 }
 
-pub fn place(region: &Region, design: &Design, target: &Target, channels: &Channels) -> Stages {
+pub fn place(
+    region: &Region,
+    design: &Design,
+    units: &[Unit],
+    target: &Target,
+    channels: &Channels,
+) -> Stages {
     let (steps, budget) = (&region.steps, target.budget().max(1));
     let timing = |value| timing(steps, value, design, target, channels, budget);
     let mut model = Model { steps, budget, timings: steps.walk(0..steps.len(), |_| 0).map(timing).collect() };
-    let mut stages = earliest::schedule(&mut model);
+    let mut stages = earliest::schedule(&mut model, units);
     registers::minimize(&model, &mut stages);
-    debug_assert_eq!(check::faults(&model, &stages), Vec::<String>::new());
+    debug_assert_eq!(check::faults(&model, units, &stages), Vec::<String>::new());
     stages
 }
 
 /// The cycles from a step's stage to the first in which its result can be read.
 pub fn latency(step: Step) -> u32 {
-    matches!(step, Step::Rom(_) | Step::Receive { .. } | Step::Scalar { every_tick: false, .. }).into()
+    match step {
+        Step::Unit { latency, .. } => latency,
+        _ => matches!(step, Step::Rom(_) | Step::Receive { .. } | Step::Scalar { every_tick: false, .. })
+            .into(),
+    }
 }
 
 /// The kind of memory that holds a constant table.
@@ -96,8 +115,8 @@ fn timing(
         Step::Const(_) | Step::Scalar { .. } | Step::Past { .. } | Step::Send { .. } => (0, 0),
         Step::Rom(table) => memory(rom_kind(steps.table(table), target)),
         Step::Receive { transfer, .. } => memory(channels.of(transfer).kind),
-        // It leaves the next module a whole cycle.
-        Step::Output { .. } => (budget, 0),
+        // It leaves a whole cycle to the next module, or to the multiplexers before the unit.
+        Step::Output { .. } | Step::Unit { .. } => (budget, 0),
         Step::Offset(_) => unreachable!("the region is aligned"),
     };
     Timing { delay, restart: Some(restart), group: None }
@@ -140,7 +159,7 @@ impl Model<'_> {
             | Step::Const(_) => (0, 0),
             Step::Receive { .. } if self.steps.operands(value).is_empty() => (0, 0),
             Step::Output { .. } => (depth, depth),
-            Step::Send { .. } => (1, depth),
+            Step::Send { .. } | Step::Unit { .. } => (1, depth),
             Step::Logic(_) | Step::Past { .. } | Step::Rom(_) | Step::Receive { .. } | Step::Offset(_) => {
                 (0, depth)
             }

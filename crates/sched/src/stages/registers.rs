@@ -83,7 +83,8 @@ fn optimize(model: &Model<'_>, users: &Groups<u32>, stages: &mut Stages) -> Opti
     separate_long_paths(model, &mut problem)?;
     let mut groups = rustc_hash::FxHashMap::default();
     for value in steps.values() {
-        let (id, (low, high)) = (value.as_u32(), model.bounds(value, stages.depth));
+        let turn = stages.turns.get(&value).map(|turn| (turn.stage, turn.stage));
+        let (id, (low, high)) = (value.as_u32(), turn.unwrap_or_else(|| model.bounds(value, stages.depth)));
         let allowance = model.allowance(value, stages.interval);
         // Bounds on the ends of the graph imply those on the rest.
         if low > 0 || model.inputs(value).next().is_none() || allowance.is_some() {

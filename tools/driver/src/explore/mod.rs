@@ -10,13 +10,17 @@ use std::cmp::Ordering;
 use num_integer::Integer;
 use rayon::prelude::*;
 use tybec_cost::{Device, Figures, Limit, Throughput};
-use tybec_ir::Interface;
+use tybec_ir::{Design, Interface};
+use tybec_opt::Share;
 
 use self::screen::{Screen, is_same_family};
+use crate::hardware::array_units;
 use crate::{Build, Compiler, Diagnostics, Multipliers, Options, Variant};
 
 /// The clocks to try, as shares of the device's usual one, which comes first.
 const CLOCKS: [f64; 5] = [1.0, 0.75, 1.25, 1.5, 2.0];
+const UNITS: [u32; 5] = [1, 2, 4, 8, 16];
+const ARRAY_UNITS: [u32; 7] = [2, 4, 8, 16, 32, 64, 128];
 /// The lanes that are built, if they fit, to see how far a recurrence widens.
 const PROBES: [u32; 4] = [3, 4, 8, 16];
 
@@ -32,6 +36,8 @@ const LUTS_FOR_ANY_BUILD: u64 = 1000;
 pub struct Space {
     pub lanes: Vec<u32>,
     pub chains: Vec<u32>,
+    /// Only the first is tried with every other choice. The rest are tried with the first of each.
+    pub units: Vec<Option<u32>>,
     pub clocks_mhz: Vec<f64>,
     pub multipliers: Vec<Multipliers>,
 }
@@ -64,8 +70,33 @@ pub enum Wall {
 }
 
 impl Space {
-    /// All that the options allow, up to so many lanes and sweeps in a chain.
-    pub fn up_to(most_lanes: u32, longest_chain: u32, interface: &Interface, options: &Options) -> Space {
+    /// All that the options allow, up to so many lanes and sweeps in a chain. An array takes seconds to build, so
+    /// only its units are varied.
+    pub fn up_to(most_lanes: u32, longest_chain: u32, design: &Design, options: &Options) -> Space {
+        let (interface, Variant { lanes, units, clock_mhz, multipliers, .. }) =
+            (&design.interface, options.variant);
+        let is_array =
+            array_units(design, &options.with(Variant { units: Some(1), ..options.variant })).is_some();
+        let shares = |&units: &u32| {
+            !options.protocol.no_stall
+                && (is_array || tybec_opt::share(design, Share::Costly(units)).is_some())
+        };
+        let shared =
+            (if is_array { &ARRAY_UNITS[..] } else { &UNITS }).iter().copied().take_while(shares).map(Some);
+        let units = if units.is_some() {
+            vec![units]
+        } else {
+            (!is_array).then_some(None).into_iter().chain(shared).collect()
+        };
+        if is_array {
+            return Space {
+                lanes: vec![lanes],
+                chains: vec![1],
+                units,
+                clocks_mhz: vec![clock_mhz],
+                multipliers: vec![multipliers],
+            };
+        }
         let Options { repetition, device, protocol, .. } = options;
         let stops = repetition
             .until
@@ -79,6 +110,7 @@ impl Space {
         Space {
             lanes: (1..=most_lanes).filter(is_useful).collect(),
             chains: (1..=longest_chain).filter(|&chain| stops.is_multiple_of(chain)).collect(),
+            units,
             clocks_mhz: clocks.filter(|mhz| Device::CLOCKS_MHZ.contains(mhz)).collect(),
             multipliers: Multipliers::ALL.to_vec(),
         }
@@ -87,9 +119,18 @@ impl Space {
     fn families(&self) -> Vec<Variant> {
         let (lanes, chain) = (self.lanes[0], self.chains[0]);
         let at_each_clock = |&multipliers| {
-            self.clocks_mhz.iter().map(move |&clock_mhz| Variant { lanes, chain, clock_mhz, multipliers })
+            self.clocks_mhz.iter().map(move |&clock_mhz| Variant {
+                lanes,
+                chain,
+                units: self.units[0],
+                clock_mhz,
+                multipliers,
+            })
         };
-        self.multipliers.iter().flat_map(at_each_clock).collect()
+        let mut families: Vec<Variant> = self.multipliers.iter().flat_map(at_each_clock).collect();
+        let first = families[0];
+        families.extend(self.units[1..].iter().map(|&units| Variant { units, ..first }));
+        families
     }
 }
 
@@ -113,6 +154,10 @@ pub fn explore(
     let shapes = space.chains.iter().flat_map(|&chain| space.lanes.iter().map(move |&lanes| (lanes, chain)));
     let mut open: Vec<Variant> = families
         .flat_map(|&family| shapes.clone().map(move |(lanes, chain)| Variant { lanes, chain, ..family }))
+        .filter(|variant| {
+            variant.units == space.units[0]
+                || (variant.lanes, variant.chain) == (space.lanes[0], space.chains[0])
+        })
         .collect();
     let (mut built, mut next) = (Vec::new(), known.to_vec());
     if confirmed > 0 && screen.meets_recurrence() {
@@ -256,7 +301,7 @@ impl Exploration {
             |other: &&Candidate| !other.fits() && other.throughput.ewgt > FASTER * best.throughput.ewgt;
         match self.candidates.iter().find(is_faster) {
             _ if best.throughput.limit != Limit::Compute => Wall::Bandwidth(best.throughput.limit),
-            None if best.figures.interval > 1 => Wall::Recurrence,
+            None if best.figures.interval > 1 && best.variant.units.is_none() => Wall::Recurrence,
             None => Wall::Sweep,
             Some(next) => {
                 let shares = next.figures.area.shares(options.device.capacity);

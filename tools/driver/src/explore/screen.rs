@@ -28,7 +28,7 @@ pub struct Screen {
     longer: Option<u32>,
     /// By chain, and then by lanes.
     corners: [[Vector; 2]; 2],
-    /// `base`, at each clock and with each kind of multiplier that can be built.
+    /// `base`, at each clock, and with each kind of multiplier and number of units that can be built.
     families: Vec<(Variant, Vector)>,
     row_length: u64,
     lessons: Vec<Lesson>,
@@ -58,7 +58,7 @@ fn vector(figures: Figures) -> Vector {
 }
 
 pub fn is_same_family(a: Variant, b: Variant) -> bool {
-    (a.clock_mhz, a.multipliers) == (b.clock_mhz, b.multipliers)
+    (a.clock_mhz, a.multipliers, a.units) == (b.clock_mhz, b.multipliers, b.units)
 }
 
 impl Screen {
@@ -123,7 +123,9 @@ impl Screen {
         let by_distance = |a: &&Lesson, b: &&Lesson| {
             self.distance(variant, a.variant).total_cmp(&self.distance(variant, b.variant))
         };
-        if let Some(lesson) = self.lessons.iter().min_by(by_distance) {
+        if let Some(lesson) =
+            self.lessons.iter().filter(|lesson| lesson.variant.units == variant.units).min_by(by_distance)
+        {
             // The smallest variants were sketched themselves, so a large one says little of their area.
             let growth = |variant: Variant| {
                 (f64::from(variant.lanes * variant.chain) / f64::from(self.base.lanes * self.base.chain)).ln()
@@ -181,7 +183,10 @@ impl Screen {
         let (copies, slowing) =
             (sweeps * f64::from(variant.lanes) / f64::from(base.lanes), own[INTERVAL] / first[INTERVAL]);
         // A build that falls short is scheduled again for a faster clock, which a sketch is not.
-        let alike = self.families.iter().filter(|family| family.0.multipliers == variant.multipliers);
+        let alike = self
+            .families
+            .iter()
+            .filter(|family| (family.0.multipliers, family.0.units) == (variant.multipliers, variant.units));
         let reachable =
             alike.filter(|family| family.1[INTERVAL] <= own[INTERVAL]).map(|family| family.1[FMAX]);
         let rescheduled = reachable.fold(0.0, f64::max).min(CLOCK_MARGIN * variant.clock_mhz);

@@ -1,6 +1,7 @@
 //! One page with no script and nothing to fetch.
 
 mod chart;
+mod occupancy;
 mod source;
 mod variants;
 
@@ -42,8 +43,7 @@ pub fn page(cost: &CostReport, explored: &ExploreReport) -> String {
 <h2>Lanes</h2>
 {}<h2>Pareto front</h2>
 <p>{}. Best: <code>{}</code>. Wall: {}.</p>
-{}<h2>Pipeline</h2>
-{}<h2>Cost by line</h2>
+{}{}{}<h2>Cost by line</h2>
 {}</main></body></html>
 "#,
         if cost.figures.area.fits(device.capacity) { "fits" } else { "overflows" },
@@ -57,7 +57,13 @@ pub fn page(cost: &CostReport, explored: &ExploreReport) -> String {
         escape(&best),
         prose(&wall),
         variants::front(explored, shown),
-        source::pipeline(cost),
+        cost.pipeline.sharing.as_ref().map_or(String::new(), |sharing| format!(
+            "<h2>Shared units</h2>\n{}",
+            occupancy::occupancy(sharing)
+        )),
+        cost.pipeline
+            .array()
+            .map_or_else(|| format!("<h2>Pipeline</h2>\n{}", source::pipeline(cost)), |_| String::new()),
         source::listing(cost),
     )
 }

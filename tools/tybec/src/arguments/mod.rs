@@ -100,7 +100,7 @@ pub enum Command {
         #[arg(long)]
         no_route: bool,
     },
-    /// Find the fastest variant that fits; --lanes, --chain, --clock and --multipliers each pin their choice
+    /// Find the fastest variant that fits; --lanes, --chain, --units, --clock and --multipliers each pin their choice
     #[command(
         after_help = "Example:\n  tybec explore heat.tirl --board kc705 --iterations 240 --html heat.html"
     )]
@@ -225,6 +225,9 @@ pub struct Shared {
     /// One of the boards of `tybec devices`, or a board file
     #[arg(long, global = true, value_name = "NAME|FILE")]
     pub board: Option<String>,
+    /// The units, memories and buses of an array [default: from the device and --units]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub platform: Option<String>,
     /// Leave out tready, for a system that never stalls
     #[arg(long, global = true)]
     pub no_stall: bool,
@@ -262,6 +265,9 @@ pub struct Shape {
     /// The sweeps that one pass over memory does [default: 1]
     #[arg(long, global = true, value_name = "C", value_parser = up_to(Variant::MAX_CHAIN))]
     pub chain: Option<u32>,
+    /// Share so many arithmetic units of each kind, in each lane [default: one for each operation]
+    #[arg(long, global = true, value_name = "N", value_parser = up_to(Variant::MAX_UNITS))]
+    pub units: Option<u32>,
     /// The clock to pipeline for [default: 100, or less on a slow device]
     #[arg(long, global = true, value_name = "MHZ", value_parser = clock)]
     pub clock: Option<f64>,
@@ -372,6 +378,7 @@ impl Shared {
             ("--top", self.top.clone()),
             ("--device", self.device.clone()),
             ("--board", self.board.clone()),
+            ("--platform", self.platform.clone()),
             ("--frame", text(&self.frame)),
             ("--iterations", text(iterations)),
             ("--until", until.as_ref().map(test)),

@@ -51,7 +51,7 @@ fn verilog(project: &Project, folder: impl Fn() -> Result<Folder>) -> Result<Vec
         let stimulus = scope.spawn(|| stimulus(design, &ports, &iteration));
         let (pipeline, folder, estimator) = (project.pipeline()?, folder()?, compiler.clone());
         scope.spawn(move || drop(build.estimate(&estimator)));
-        let mut written = vec![project.write_verilog(&folder)?];
+        let mut written = project.write_verilog(&folder)?;
         written.push(
             folder.write_bytes(
                 &format!("{}.json", project.top),

@@ -19,14 +19,15 @@ use crate::{Project, Tool};
 
 pub fn explore(project: &Project, shape: &Shape, search: &Search) -> Result<()> {
     let (compiler, build) = (project.compiler, project.build);
-    let interface = &build.runnable(compiler)?.interface;
-    let all = Space::up_to(search.max_lanes, search.max_chain, interface, build.options(compiler));
+    let all =
+        Space::up_to(search.max_lanes, search.max_chain, build.runnable(compiler)?, build.options(compiler));
     let clocks = search.clocks.iter().enumerate().filter(|&(nth, mhz)| !search.clocks[..nth].contains(mhz));
     let clocks =
         if search.clocks.is_empty() { all.clocks_mhz } else { clocks.map(|(_, &mhz)| mhz).collect() };
     let space = Space {
         lanes: pinned(shape.lanes.or(elaborate(compiler, build.program(compiler)).pins.lanes), all.lanes),
         chains: pinned(shape.chain, all.chains),
+        units: all.units,
         clocks_mhz: pinned(shape.clock, clocks),
         multipliers: pinned(shape.multipliers, all.multipliers),
     };
@@ -60,13 +61,15 @@ fn pinned<T>(only: Option<T>, all: Vec<T>) -> Vec<T> {
 /// The page for `--cost`, which varies only the lanes.
 pub fn cost_page(project: &Project, path: &Path) -> Result<PathBuf> {
     let (compiler, build) = (project.compiler, project.build);
-    let (options, interface) = (build.options(compiler), &project.pipeline()?.interface);
-    let variant @ Variant { lanes, chain, clock_mhz, multipliers } = options.variant;
+    project.pipeline()?;
+    let (options, design) = (build.options(compiler), build.design(compiler)?);
+    let variant @ Variant { lanes, chain, units, clock_mhz, multipliers } = options.variant;
     let space = Space {
         chains: vec![chain],
+        units: vec![units],
         clocks_mhz: vec![clock_mhz],
         multipliers: vec![multipliers],
-        ..Space::up_to(Search::MAX_LANES.max(lanes), 1, interface, options)
+        ..Space::up_to(Search::MAX_LANES.max(lanes), 1, design, options)
     };
     let exploration = explore::explore(compiler, build, &space, &[variant], 0)?;
     write_page(

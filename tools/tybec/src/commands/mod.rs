@@ -10,7 +10,7 @@ mod verify;
 use clap::CommandFactory;
 use tybec_driver::frontend::{Code, Pins};
 use tybec_lsp::Settings;
-use tybec_report::CostReport;
+use tybec_report::{CostReport, OversizeReport};
 
 use crate::arguments::{Arguments, Command, Form, Generate, Generator, Products, Shared, misuse};
 use crate::failure::{Failure, Result, Terminal, print, say};
@@ -86,20 +86,38 @@ fn generate(
 fn compile(project: &Project, arguments: &Products) -> Result<()> {
     let mut written = emit::emit(project, &arguments.emit)?;
     written.extend(arguments.html.as_deref().map(|path| explore::cost_page(project, path)).transpose()?);
-    if arguments.cost || arguments.emit.contains(&Form::Verilog) {
+    if arguments.emit.contains(&Form::Verilog) && !arguments.cost {
         project.warn_of_missed_clock();
     }
     if arguments.cost {
-        let report = CostReport::new(project.compiler, project.build, &project.top)?;
-        if arguments.json {
-            return say(format_args!("{:#}", report.json()));
+        let (mut json, mut text) = cost(project)?;
+        let (compiler, build) = (project.compiler, project.build);
+        if json["fits"] == false && build.options(compiler).variant.units.is_none() {
+            let units = compiler.timed("find units", || build.units_that_fit(compiler));
+            json["units_that_fit"] = units.into();
+            text += &units.map_or("\nNor would it with any `--units`.\n".into(), |units| {
+                format!("\nIt fits with `--units {units}`.\n")
+            });
         }
-        print(|out| write!(out, "{}{}", report.text(), if written.is_empty() { "" } else { "\n" }))?;
+        if arguments.json {
+            return say(format_args!("{json:#}"));
+        }
+        print(|out| write!(out, "{text}{}", if written.is_empty() { "" } else { "\n" }))?;
     } else if written.is_empty() {
         let summary = tybec_report::summary(&project.top, project.build.design(project.compiler)?);
         print(|out| out.write_all(summary.as_bytes()))?;
     }
     written.iter().try_for_each(|path| say(format_args!("wrote {}", path.display())))
+}
+
+/// The report, as JSON and as text.
+fn cost(project: &Project) -> Result<(serde_json::Value, String)> {
+    if let Some(report) = OversizeReport::new(project.compiler, project.build, &project.top)? {
+        return Ok((report.json(), report.text()));
+    }
+    project.warn_of_missed_clock();
+    let report = CostReport::new(project.compiler, project.build, &project.top)?;
+    Ok((report.json(), report.text()))
 }
 
 fn serve(terminal: &Terminal, defines: &[String], shared: &Shared) -> Result<()> {

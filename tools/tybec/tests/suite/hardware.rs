@@ -104,7 +104,11 @@ fn comb_has_no_registers_inside_and_says_what_that_costs() {
     let outcome = Scratch::with("design.tirl", text("comb")).run("tybec --cost --json");
     assert!(outcome.stderr.contains("this `comb` function limits the clock"), "{}", outcome.stderr);
     assert_eq!(outcome.json()["latency"], 2);
-    assert_eq!(cost(&text("seq"), "")["latency"], cost(&text("pipe"), "")["latency"]);
+    assert_eq!(
+        cost(&text("seq"), "")["latency"],
+        cost(&text("pipe"), "")["latency"],
+        "one division has nothing to share with"
+    );
 }
 
 #[test]

@@ -91,7 +91,7 @@ fn a_thousand_variants_are_parsed_and_optimised_once() {
     let program = compiler.open("sor.tirl", example("sor"), &["T=float16".into()]);
     let device = Device::built_in("ecp5-25f").unwrap();
     let build = Build::new(&compiler, program, Options { repetition, device, ..Options::default() });
-    let space = Space::up_to(40, 4, &build.sweep(&compiler).unwrap().interface, build.options(&compiler));
+    let space = Space::up_to(40, 4, build.sweep(&compiler).unwrap(), build.options(&compiler));
     assert!(explore(&compiler, build, &space, &[], 1).unwrap().candidates.len() >= 1000);
     let executed = compiler.take_executed();
     let runs = |name: &str| executed.iter().filter(|query| *query == name).count();

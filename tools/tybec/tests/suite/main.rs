@@ -24,3 +24,4 @@ mod random;
 mod shell;
 mod sparse;
 mod support;
+mod units;

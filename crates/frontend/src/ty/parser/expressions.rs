@@ -153,7 +153,12 @@ impl Parser<'_> {
                 if !is_map && self.peek() != Token::For {
                     return self.unexpected("`for` or `map`");
                 }
-                Form::Marked { is_parallel: token == Token::Par, count, body: self.suffixed()? }
+                Form::Marked {
+                    is_parallel: token == Token::Par,
+                    is_sequential: token == Token::Seq,
+                    count,
+                    body: self.suffixed()?,
+                }
             }
             _ => return self.unexpected("a value"),
         };

@@ -98,7 +98,10 @@ impl<'db> Tracer<'db> {
             },
             Form::For { indices, shape, body } => self.for_loop(scope, id, indices, shape, body),
             Form::Edge { rule, filler, body } => self.edge(scope, id, rule, filler, body),
-            Form::Marked { is_parallel, count, body } => self.marked(scope, id, is_parallel, count, body),
+            Form::Marked { is_parallel, is_sequential, count, body } => {
+                self.pins.units = self.pins.units.or(is_sequential.then_some(1));
+                self.marked(scope, id, is_parallel, count, body)
+            }
             Form::Block(statements) => self.block(scope, id, statements),
             _ => None,
         }

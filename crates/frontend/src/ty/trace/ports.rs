@@ -146,7 +146,7 @@ impl<'db> Tracer<'db> {
     /// A loop in the graph may pass only through element-wise work, and through offsets that look back.
     pub(super) fn design(&mut self, Ports { interface, results }: Ports) -> Option<Design> {
         let graph = std::mem::replace(&mut self.builder, Builder::with_capacity(0)).finish();
-        let design = Design { graph, interface: Arc::new(interface), results, combinational: Vec::new() };
+        let design = Design::new(graph, Arc::new(interface), results);
         let order = if self.has_recurrence { design.order() } else { Default::default() };
         for component in order.iter() {
             let is_illegal = |&&value: &&Value| {

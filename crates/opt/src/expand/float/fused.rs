@@ -12,14 +12,14 @@ use crate::expand::{self, shift};
 
 /// `whole * 2^(exponent - places)`, negated if `negative`. Both are arbitrary if it `is_absent`.
 #[derive(Clone, Copy)]
-struct Scaled {
-    negative: Value,
-    whole: Value,
-    places: u32,
-    exponent: Exponent,
+pub struct Scaled {
+    pub negative: Value,
+    pub whole: Value,
+    pub places: u32,
+    pub exponent: Exponent,
     /// A factor is zero, or for a sum, a factor of each term.
-    is_absent: Value,
-    special: Special,
+    pub is_absent: Value,
+    pub special: Special,
 }
 
 pub fn chain(exact: &mut Exact, chain: Chain, factors: &[Float]) -> Real {
@@ -33,20 +33,24 @@ pub fn chain(exact: &mut Exact, chain: Chain, factors: &[Float]) -> Real {
         let terms: Vec<Scaled> = pairs.into_iter().map(|[a, b]| a.times(exact, b, places)).collect();
         last = Some(Scaled::sum(exact, &terms));
     }
-    let Scaled { whole, places, exponent, is_absent, special, .. } = last.expect("a chain has a sum");
-    let magnitude = expand::magnitude(exact, whole);
-    Real {
-        lowest_lead: if exact.range(whole).can_be_negative() { 0 } else { places },
-        is_zero: is_absent,
-        zero_sign: exact.constant(0),
-        is_special: special.is_special,
-        is_nan: special.is_nan,
-        ..Real::finite(exact, special.negative, magnitude, exponent.moved(-(places as i32)))
-    }
+    last.expect("a chain has a sum").real(exact)
 }
 
 impl Scaled {
-    fn unpack(exact: &mut Exact, x: Float) -> Scaled {
+    pub fn real(self, exact: &mut Exact) -> Real {
+        let Scaled { whole, places, exponent, is_absent, special, .. } = self;
+        let magnitude = expand::magnitude(exact, whole);
+        Real {
+            lowest_lead: if exact.range(whole).can_be_negative() { 0 } else { places },
+            is_zero: is_absent,
+            zero_sign: exact.constant(0),
+            is_special: special.is_special,
+            is_nan: special.is_nan,
+            ..Real::finite(exact, special.negative, magnitude, exponent.moved(-(places as i32)))
+        }
+    }
+
+    pub fn unpack(exact: &mut Exact, x: Float) -> Scaled {
         let places = x.mode.format.fraction;
         Scaled {
             negative: x.negative,
@@ -59,7 +63,7 @@ impl Scaled {
     }
 
     /// The product, rounded down to so many `places`.
-    fn times(self, exact: &mut Exact, other: Scaled, places: u32) -> Scaled {
+    pub fn times(self, exact: &mut Exact, other: Scaled, places: u32) -> Scaled {
         let (product, own_places) =
             (multiply(exact, self.whole, other.whole, EXACT), self.places + other.places);
         let lifted = exact.shl(product, places.saturating_sub(own_places), EXACT);

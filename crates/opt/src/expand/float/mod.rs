@@ -6,6 +6,7 @@ mod add;
 pub mod convert;
 mod exponent;
 mod fused;
+mod hybrid;
 pub mod order;
 mod product;
 mod quotient;
@@ -16,6 +17,7 @@ use rustc_hash::FxHashMap;
 use tybec_ir::{Arith, Format, Rounding, Value};
 
 use self::exponent::Exponent;
+pub use self::hybrid::hybrid;
 use self::round::{Real, normalize, round};
 use crate::exact::Exact;
 

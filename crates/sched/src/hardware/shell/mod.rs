@@ -89,10 +89,4 @@ impl Wires<'_> {
         let changes = self.or(sets, clears);
         self.drive(flag, sets, changes);
     }
-
-    fn any(&mut self, flags: impl IntoIterator<Item = Value>) -> Value {
-        let opposites: Vec<Value> = flags.into_iter().map(|flag| self.not(flag)).collect();
-        let none = self.all(&opposites);
-        self.not(none)
-    }
 }

@@ -100,6 +100,7 @@ pub fn case(seed: u64) -> Case {
     );
     flags.extend(iteration);
     flags.extend((rng.u8(..3) == 0).then(|| "--max-unrolled=0".into()));
+    flags.extend((rng.u8(..2) == 0).then(|| format!("--units={}", [1, 1, 1, 2, 3][rng.usize(..5)])));
     Case { text: format!("{functions}define void @main() {{\n{}\n}}\n", lines.join("\n")), flags }
 }
 

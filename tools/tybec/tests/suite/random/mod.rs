@@ -58,7 +58,7 @@ fn the_seeds_cover_every_form() {
         .map(|plain| plain.0.name());
     let others = "icmp select convert !saturate bitcast offstream nestOver reduction repeat tile lookup table split merge \
         --lanes --chain --until --shell --multipliers .loop !endless addrspace(3) comb i128 --no-stall --frame --reset-low -O0 \
-        float32 float_e fix_i ufix_i !nearest reduction.range --fast-math --fuse --reassociate --max-unrolled";
+        float32 float_e fix_i ufix_i !nearest reduction.range --fast-math --fuse --reassociate --max-unrolled --units seq";
     for form in integer.chain(others.split_whitespace()) {
         assert!(all.matches(form).count() >= 5, "too few uses of `{form}`");
     }
@@ -73,13 +73,16 @@ fn shrinking_keeps_only_what_a_fault_needs() {
     assert!(has_fault(&small) && small.flags.is_empty() && small.text.lines().count() < 12, "{}", small.text);
 }
 
-fn try_seeds(usual: Range<u64>, check: Check) {
-    let chosen = std::env::var("TYBEC_SEEDS").ok().map(|range| {
+pub fn seeds(usual: Range<u64>) -> Range<u64> {
+    std::env::var("TYBEC_SEEDS").map_or(usual, |range| {
         let (from, to) = range.split_once("..").expect("FROM..TO");
         from.parse().unwrap()..to.parse().unwrap()
-    });
+    })
+}
+
+fn try_seeds(usual: Range<u64>, check: Check) {
     let mut tally = BTreeMap::<Verdict, usize>::new();
-    for seed in chosen.unwrap_or(usual) {
+    for seed in seeds(usual) {
         let case = generate::case(seed);
         match attempt(check, &case) {
             Ok(Verdict::Invalid) => panic!("seed {seed} is not a valid design:\n{}", case.text),

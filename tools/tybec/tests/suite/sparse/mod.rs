@@ -1,7 +1,7 @@
 //! `tybec eit` and `tybec solve`, against dense solves that share nothing with them.
 
 mod faults;
-mod originals;
+pub mod originals;
 
 use std::fs;
 

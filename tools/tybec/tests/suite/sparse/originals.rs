@@ -6,13 +6,14 @@ use super::{error, numbers};
 use crate::originals::data;
 use crate::support::Scratch;
 
-/// Runs `tybec eit` on one of the meshes.
-pub fn eit(scratch: &Scratch, name: &str, flags: &str) -> String {
+/// Runs `tybec` on one of the meshes. `command` is `eit`, or ends with it.
+pub fn on_mesh(command: &str, name: &str, flags: &str) -> String {
+    let scratch = Scratch::new();
     for file in ["mesh.msh", "electrodes.txt", "ground.txt", "sigma.csv"] {
         scratch.write(file, fs::read(data().join("eit").join(name).join(file)).unwrap());
     }
     scratch
-        .run(&format!("tybec eit mesh.msh --electrodes electrodes.txt --ground ground.txt {flags}"))
+        .run(&format!("tybec {command} mesh.msh --electrodes electrodes.txt --ground ground.txt {flags}"))
         .success()
 }
 
@@ -22,7 +23,7 @@ fn potentials_match() {
     for (name, engine) in [("small", "eval"), ("paper", "c")] {
         let expected =
             numbers(&fs::read_to_string(data().join(format!("eit/{name}/potentials.csv"))).unwrap());
-        let actual = eit(&Scratch::new(), name, &format!("--in sigma=sigma.csv --engine {engine}"));
+        let actual = on_mesh("eit", name, &format!("--in sigma=sigma.csv --engine {engine}"));
         assert!(error(&numbers(&actual), &expected) < 1e-10, "{name}");
     }
 }
@@ -30,7 +31,7 @@ fn potentials_match() {
 #[test]
 #[ignore = "needs TYBEC_SHARED"]
 fn the_forward_map_is_smaller_and_shorter_than_the_papers() {
-    let summary = eit(&Scratch::new(), "paper", "").replace(',', "");
+    let summary = on_mesh("eit", "paper", "").replace(',', "");
     let [operations, critical_path, ..] = numbers(&summary)[..] else { panic!("{summary}") };
     assert!(operations <= 1.2e6 && critical_path <= 690.0, "{summary}");
 }
@@ -62,4 +63,25 @@ fn residuals_are_small() {
         fault.contains(" operations, and the limit is 20,000,000") && fault.contains("--max-ops"),
         "{fault}"
     );
+}
+
+/// The test bench fails unless a run takes exactly the cycles that `--cost` gives.
+#[test]
+#[ignore = "needs TYBEC_SHARED and Verilator"]
+fn arrays_solve_them_in_verilator() {
+    let matrix = |name: &str, flags: &str| {
+        let scratch = Scratch::with("a.mtx", fs::read(data().join(format!("mtx/{name}.mtx"))).unwrap());
+        scratch.run(&format!("tybec verify a.mtx --simulator verilator {flags}")).success()
+    };
+    for report in [
+        matrix("bcsstk01", "--units 2 --type float32 --factorisation cholesky"),
+        matrix("494_bus", "--units 2 --type float24 --fast-math"),
+        on_mesh(
+            "verify eit",
+            "small",
+            "--units 4 --type float24 --fast-math --device xc7k325t --simulator verilator",
+        ),
+    ] {
+        assert!(report.contains("ok  Verilator"), "{report}");
+    }
 }
