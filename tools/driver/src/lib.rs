@@ -34,3 +34,7 @@ pub use tybec_frontend as frontend;
 pub use tybec_frontend::{Repetition, Stop};
 pub use tybec_ir as ir;
 pub use tybec_opt as opt;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/sparse.md")]
+struct Manual;

@@ -74,7 +74,12 @@ fn open<T>(
     parse(&text).map_err(|error| {
         let place =
             Place { file: SourceFile::new(compiler, name.into(), text), bytes: error.bytes.unwrap_or(0..0) };
-        Diagnostic::new(Code::Device, place, error.message, format!("docs/devices.md describes {kind} files"))
-            .into()
+        Diagnostic::new(
+            Code::Device,
+            place,
+            error.message,
+            format!("docs/{}.md describes the format", if kind == "platform" { "units" } else { "devices" }),
+        )
+        .into()
     })
 }

@@ -1,4 +1,4 @@
-//! Many independent problems, each of very many operations, on a fixed set of units that a program steers.
+//! Independent problems, each of very many operations, on a fixed set of units that a program steers.
 //!
 //! A *tile* is a unit with a local memory, which takes all its results. Inputs and constants have *banks* of memory
 //! too. In each cycle, a bank's *outlet* can put one word on a *bus*. Every tile keeps each bus's last few words in a
@@ -96,7 +96,13 @@ pub fn build(
         program_bits: program.bits(),
         output_cycles: [first, last + (periods - 1) * u64::from(schedule.period)],
     };
-    let bounds = [problem.longest_chain(&machine.latencies).into(), work, ports.most_beats()];
+    // Beats that nothing reads may come after the last output.
+    let needed = schedule.arrivals.iter().filter(|arrival| arrival.place.is_some());
+    let needed = needed.map(|arrival| {
+        ports.reads[arrival.port].beat_count(0) / periods * (periods - 1) + u64::from(arrival.cycle) + 1
+    });
+    let beats = needed.chain(ports.writes.iter().map(|write| write.beat_count(0))).max().unwrap_or(0);
+    let bounds = [problem.longest_chain(&machine.latencies).into(), work, beats];
     let core = |wires: &mut Wires| hardware::build(wires, units, &machine, &schedule, &program);
     Ok(Pipeline {
         netlist: enclose(Wires::new(target, protocol, 0), ports, protocol, shell, core),

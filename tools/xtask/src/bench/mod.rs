@@ -6,6 +6,7 @@ mod estimate;
 mod explore;
 mod floats;
 mod graph;
+mod units;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -40,6 +41,8 @@ pub enum Name {
     Editor,
     /// The EIT forward map: from mesh to C, its errors, and the C beside CHOLMOD
     Eit,
+    /// The forward map on arrays, and shared units after place and route
+    Units,
 }
 
 /// The original TyBEC's LUTs and flip-flops on 7-series, by the same flow.
@@ -75,6 +78,7 @@ pub fn run(names: &[Name], shared: Option<&Path>) -> Result<()> {
             Name::Pick => bench.pick(),
             Name::Editor => bench.editor(),
             Name::Eit => bench.eit(&shared()?),
+            Name::Units => bench.units(&shared()?),
             Name::Frame => bench.frame(),
             Name::Floats => bench.floats(&shared()?),
         }?;
