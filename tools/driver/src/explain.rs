@@ -11,6 +11,8 @@ use crate::{Options, Variant};
 /// A variant may have about so many primitives, which take several gigabytes to build.
 const MAX_PRIMITIVES: u64 = 1 << 24;
 
+const MAX_UNITS_IN_ALL: u32 = 4096;
+
 pub fn unsupported(design: &Design) -> Option<Diagnostic<Origin>> {
     let graph = &design.graph;
     let (value, arith) = graph.values().find_map(|value| match graph.op(value) {
@@ -60,6 +62,10 @@ pub fn too_many_copies(
             Variant::MAX_LANES,
             Variant::MAX_CHAIN
         )
+    } else if let Some(all) =
+        units.map(|units| units.saturating_mul(lanes)).filter(|all| !is_within(*all, MAX_UNITS_IN_ALL))
+    {
+        format!("the lanes have {all} units in all, and there may be 1 to {MAX_UNITS_IN_ALL}")
     } else if copies > 1 && copies > most() {
         format!("the variant has {copies} copies of the kernel, and the limit for this one is {}", most())
     } else {
@@ -69,7 +75,7 @@ pub fn too_many_copies(
         Code::Limit,
         Origin::NONE,
         message,
-        "lower `--lanes` or `--chain`; no device holds that many",
+        "lower `--lanes`, `--chain` or `--units`; no device holds that many",
     ))
 }
 

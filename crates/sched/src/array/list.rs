@@ -215,7 +215,7 @@ impl<'a> Scheduler<'a> {
 
     /// As the memories fill, only the next few tasks in the source's order may take more room. That order needs little.
     fn is_admitted(&self, position: u32) -> bool {
-        let capacity = self.machine.depth * self.tiles.len() as u32;
+        let capacity = self.machine.depth.saturating_mul(self.tiles.len() as u32);
         let frees = |(_, value): (usize, Value)| {
             let word = &self.words[value.position()];
             word.readers_left == 1 && usize::from(word.bank) < self.tiles.len()

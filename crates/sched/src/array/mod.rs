@@ -59,7 +59,9 @@ pub fn build(
     let schedule = loop {
         match list::schedule(&problem, &machine) {
             Some(schedule) => break schedule,
-            None if platform.depth.is_none() => machine.depth *= 2,
+            None if platform.depth.is_none() && (machine.depth as usize) < problem.tasks.len() => {
+                machine.depth *= 2
+            }
             None => return Err(Refusal::MemoriesTooShallow(machine.depth)),
         }
     };

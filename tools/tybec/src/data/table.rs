@@ -229,12 +229,19 @@ impl<'a> Text<'a> {
         let separator =
             [b';', b'\t', b'|', b','].into_iter().find(|separator| first.as_bytes().contains(separator));
         let (mut rows, reader) = (self.rows(separator.unwrap_or(b' ')), Reader::new(ty));
-        let (mut row, mut title_width) = (Vec::new(), 0);
+        let (mut row, mut title_width, mut suspect) = (Vec::new(), 0, None);
         while rows.advance() {
             let cells = || rows.cells().filter(|cell| !cell.is_empty());
             if rows.is_comment() || (row.is_empty() && !cells().next().is_some_and(is_value)) {
                 title_width = if rows.is_comment() { 0 } else { cells().count() };
+                let is_mostly_values = title_width > 1 && cells().skip(1).all(is_value);
+                suspect =
+                    cells().next().filter(|_| is_mostly_values).map(|first| (rows.start(), first.to_owned()));
                 continue;
+            }
+            // A title that is otherwise like the rows under it is one of them, with a bad first cell.
+            if let Some((start, first)) = suspect.take().filter(|_| title_width == cells().count()) {
+                reader.text(&first).map_err(|fault| self.error(start, &first, fault))?;
             }
             row.clear();
             for cell in cells() {
@@ -261,7 +268,8 @@ impl<'a> Text<'a> {
 /// Whether `text` is meant as a value, even a missing one, rather than as a title.
 fn is_value(text: &str) -> bool {
     let bare = text.trim_start_matches([' ', '\t', '"', '-', '+', '.', '\u{2212}']);
-    bare.starts_with(|c: char| c.is_ascii_digit())
+    bare.starts_with(char::is_numeric)
+        || (bare.starts_with('#') && bare.ends_with(['!', '?']) && !bare.contains(' '))
         || ["nan", "inf", "infinity", "na", "n/a", "#n/a", "null"]
             .iter()
             .any(|word| word.eq_ignore_ascii_case(bare))

@@ -89,7 +89,7 @@ fn the_report_names_the_wall_and_is_the_same_on_any_number_of_threads() {
         ("biquad", "--max-lanes 4", "a recurrence that cannot widen"),
         ("gamma", "--max-lanes 2", "the end of the sweep"),
         ("sobel", "--board ulx3s", "DRAM bandwidth"),
-        ("wave", "--clock 60 --max-lanes 1", "no variant fits"),
+        ("wave", "--clock 60 --max-lanes 1 --units 64", "no variant fits"),
     ];
     for (name, flags, words) in cases {
         let scratch = small(name);

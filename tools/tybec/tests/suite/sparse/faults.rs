@@ -38,6 +38,14 @@ fn what_goes_with_a_mesh() {
     expect(EIT, "at.txt", "1\n9\n", "electrode 2 is off the mesh", "at.txt:2:");
     expect(EIT, "at.txt", "1\n4\n1\n", "electrode 3 is on the node of electrode 1", "at.txt:3:");
     expect(EIT, "at.txt", "1,4\n2,60\n", "a table with other columns", "at.txt:2:");
+    expect(EIT, "at.txt", "#REF!\n1\n4\n", "`#REF!` is not a number", "at.txt:1:");
+    expect(
+        &format!("{EIT} --patterns p.csv"),
+        "p.csv",
+        "l,-1,0\n0,1,-1\n",
+        "`l` is not a number",
+        "p.csv:1:",
+    );
     expect(EIT, "at.txt", "1\n", "no node for electrode 2", "at.txt");
     expect(&format!("{EIT}7"), "unused", "", "the ground is off the mesh", "27");
     expect(
