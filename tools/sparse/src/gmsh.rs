@@ -46,12 +46,15 @@ pub fn parse(text: &str) -> Result<File> {
         return Err(format.fault("the mesh is saved as binary, and only text can be read", SAVE_AS));
     }
     while let Some(mut line) = lines.next() {
-        let (end, read): (_, fn(&mut File, &mut Lines, bool) -> Result<()>) = match () {
-            _ if line.takes("$Nodes") => ("$EndNodes", File::read_nodes),
-            _ if line.takes("$Elements") => ("$EndElements", File::read_elements),
-            _ => continue,
+        let end = if line.takes("$Nodes") {
+            file.read_nodes(&mut lines, has_blocks)?;
+            "$EndNodes"
+        } else if line.takes("$Elements") {
+            file.read_elements(&mut lines, has_blocks)?;
+            "$EndElements"
+        } else {
+            continue;
         };
-        read(&mut file, &mut lines, has_blocks)?;
         let mut last = lines.expect(&format!("`{end}`"))?;
         if !last.takes(end) {
             return Err(
