@@ -104,10 +104,6 @@ pub(crate) struct LutRam {
 }
 
 impl Memory {
-    pub fn block_shape(&self, depth: u64, bits: u64) -> (u32, u32) {
-        tybec_ir::target::block_shape(&self.block_shapes, depth, bits)
-    }
-
     /// The shape that needs the fewest LUTs, those that choose between its banks included.
     pub fn distributed_shape(&self, depth: u32, bits: u64) -> &LutRam {
         let need =

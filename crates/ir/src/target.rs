@@ -84,6 +84,15 @@ pub enum MemoryKind {
     Block,
 }
 
+/// A memory in block RAM: `banks` of so many `rows`, in blocks of this `width`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Blocks {
+    pub count: u64,
+    pub banks: u64,
+    pub rows: u32,
+    pub width: u32,
+}
+
 impl Target {
     /// The time that logic may take between two registers.
     pub fn budget(&self) -> Picos {
@@ -103,12 +112,6 @@ impl MemoryRules {
         if is_small { self.small_kind() } else { MemoryKind::Block }
     }
 
-    /// The blocks that hold such a memory.
-    pub fn blocks_for(&self, depth: u64, bits: u32) -> u64 {
-        let (rows, width) = block_shape(&self.block_shapes, depth, bits.into());
-        depth.div_ceil(rows.into()) * u64::from(bits.div_ceil(width))
-    }
-
     /// The kind that can be read without a clock.
     pub fn small_kind(&self) -> MemoryKind {
         if self.distributed_bank == 0 { MemoryKind::Registers } else { MemoryKind::Distributed }
@@ -122,12 +125,25 @@ impl MemoryRules {
     }
 }
 
-/// The shape that needs the fewest blocks, and of those the fewest banks.
-pub fn block_shape(shapes: &[(u32, u32)], depth: u64, bits: u64) -> (u32, u32) {
-    let need = |&(rows, width): &(u32, u32)| {
-        (depth.div_ceil(rows.into()) * bits.div_ceil(width.into()), depth.div_ceil(rows.into()))
-    };
-    shapes.iter().copied().min_by_key(need).expect("a device has block RAM")
+impl Blocks {
+    /// Of these `(depth, bits)`, the one that needs the fewest blocks, and of those the fewest banks. A ROM has no
+    /// write enables to keep its banks apart, so their spare columns can share a block.
+    pub fn new(shapes: &[(u32, u32)], depth: u64, bits: u32, is_rom: bool) -> Blocks {
+        let with = |&(rows, width): &(u32, u32)| {
+            let (banks, bits) = (depth.div_ceil(rows.into()), u64::from(bits));
+            let count = if is_rom {
+                (banks * bits).div_ceil(width.into())
+            } else {
+                banks * bits.div_ceil(width.into())
+            };
+            Blocks { count, banks, rows, width }
+        };
+        shapes
+            .iter()
+            .map(with)
+            .min_by_key(|blocks| (blocks.count, blocks.banks))
+            .expect("a device has block RAM")
+    }
 }
 
 impl Primitive {

@@ -1,6 +1,6 @@
 //! RAMs and ROMs as bits.
 
-use tybec_ir::target::MemoryKind;
+use tybec_ir::target::{Blocks, MemoryKind};
 use tybec_ir::{Int, Value};
 
 use super::gates::{Bit, FALSE, Kind};
@@ -28,7 +28,9 @@ impl Lowering<'_> {
             MemoryKind::Block => {
                 let control: Vec<Bit> =
                     ports.write_at.iter().chain([&ports.write]).chain(&read).copied().collect();
-                self.blocks(depth, &lanes, &ports.read_at, &control, read.unwrap_or(FALSE))
+                let blocks =
+                    Blocks::new(&self.device.memory.block_shapes, depth.into(), lanes.len() as u32, false);
+                self.blocks(blocks, &lanes, &ports.read_at, &control, read.unwrap_or(FALSE))
             }
             MemoryKind::Distributed => self.lut_ram(depth, &lanes, &ports),
             MemoryKind::Registers => self.register_file(depth, &lanes, &ports),
@@ -48,7 +50,8 @@ impl Lowering<'_> {
         let ([address, read], bits) =
             ([0, 1].map(|nth| self.awaited(cells.operands(cell)[nth])), cells.bits(cell));
         if kind == MemoryKind::Block {
-            return self.blocks(entries.len() as u32, &vec![FALSE; bits as usize], &address, &read, read[0]);
+            let blocks = Blocks::new(&self.device.memory.block_shapes, entries.len() as u64, bits, true);
+            return self.blocks(blocks, &vec![FALSE; bits as usize], &address, &read, read[0]);
         }
         let rows: Vec<Vec<Bit>> = entries.iter().map(|entry| constant(entry, bits).collect()).collect();
         let column = |position: usize| {
@@ -85,16 +88,24 @@ impl Lowering<'_> {
         (0..banks[0].len()).map(lane).collect()
     }
 
-    fn blocks(&mut self, depth: u32, lanes: &[Bit], read_at: &[Bit], control: &[Bit], read: Bit) -> Vec<Bit> {
-        let (rows, width) = self.device.memory.block_shape(depth.into(), lanes.len() as u64);
+    fn blocks(
+        &mut self,
+        blocks: Blocks,
+        lanes: &[Bit],
+        read_at: &[Bit],
+        control: &[Bit],
+        read: Bit,
+    ) -> Vec<Bit> {
+        let Blocks { count: mut unpriced, banks, rows, width } = blocks;
         let control = self.write_ports(&[read_at, control].concat());
         let mut bank = || -> Vec<Bit> {
             let column = |lanes: &[Bit]| {
-                let data = self.write_ports(lanes);
+                let (data, brams) = (self.write_ports(lanes), unpriced.min(1));
+                unpriced -= brams;
                 let block = self.circuit.priced(
                     Kind::Write,
                     [data, control, FALSE],
-                    Area { brams: 1, ..Area::default() },
+                    Area { brams, ..Area::default() },
                 );
                 lanes
                     .iter()
@@ -103,7 +114,7 @@ impl Lowering<'_> {
             };
             lanes.chunks(width as usize).flat_map(column).collect()
         };
-        let banks: Vec<_> = (0..depth.div_ceil(rows)).map(|_| bank()).collect();
+        let banks: Vec<_> = (0..banks).map(|_| bank()).collect();
         let select = self.register(&read_at[read_at.len().min(rows.ilog2() as usize)..], read);
         self.choose_bank(&banks, &select)
     }

@@ -1,7 +1,7 @@
 //! Adds up a netlist.
 
 use tybec_ir::netlist::{Cell, Netlist};
-use tybec_ir::target::{Curve, MemoryKind, Primitive};
+use tybec_ir::target::{Blocks, Curve, MemoryKind, Primitive};
 use tybec_ir::{Origin, Value};
 
 use super::SHORTEST_SHIFT_REGISTER;
@@ -28,10 +28,10 @@ pub fn by_origin(netlist: &Netlist, packing: &[Packed], device: &Device) -> Vec<
 
 fn of_cell(netlist: &Netlist, cell: Value, luts: &[Curve], device: &Device) -> Area {
     let (bits, none) = (u64::from(netlist.cells.bits(cell)), Area::default());
-    let blocks = |depth: u64| {
-        let (rows, width) = device.memory.block_shape(depth, bits);
-        let (banks, columns) = (depth.div_ceil(rows.into()), bits.div_ceil(width.into()));
-        Area { brams: banks * columns, luts: mux_luts(banks, device) * bits, ..none }
+    let blocks = |depth: u64, is_rom| {
+        let Blocks { count, banks, .. } =
+            Blocks::new(&device.memory.block_shapes, depth, bits as u32, is_rom);
+        Area { brams: count, luts: mux_luts(banks, device) * bits, ..none }
     };
     match netlist.cells.op(cell) {
         Cell::Const(_) | Cell::Input(_) => none,
@@ -49,8 +49,8 @@ fn of_cell(netlist: &Netlist, cell: Value, luts: &[Curve], device: &Device) -> A
             }
             _ => Area { ffs: bits * u64::from(depth), ..none },
         },
-        Cell::Ram { depth, kind: MemoryKind::Block } => blocks(depth.into()),
-        Cell::Rom { table, kind: MemoryKind::Block } => blocks(netlist.cells.table(table).len() as u64),
+        Cell::Ram { depth, kind: MemoryKind::Block } => blocks(depth.into(), false),
+        Cell::Rom { table, kind: MemoryKind::Block } => blocks(netlist.cells.table(table).len() as u64, true),
         Cell::Ram { depth, kind: MemoryKind::Registers } => {
             let words = u64::from(depth) + u64::from(netlist.is_read_registered(cell));
             Area { luts: mux_luts(depth.into(), device) * bits, ffs: words * bits, ..none }

@@ -5,7 +5,7 @@ mod decoder;
 mod ports;
 
 use tybec_ir::netlist::Cell;
-use tybec_ir::target::MemoryKind;
+use tybec_ir::target::{Blocks, MemoryKind};
 use tybec_ir::units::Unit;
 use tybec_ir::{Arith, Int, Type, Value};
 
@@ -190,9 +190,10 @@ impl Parts<'_, '_> {
     fn ram(&mut self, depth: u32, write: Write, address: Value) -> Value {
         let (ty, depth) = (self.wires.ty(write.data), depth.max(2));
         let rules = &self.wires.target.memory;
-        let has_room =
-            rules.blocks_for(depth.into(), ty.bits()) <= self.spare_blocks || rules.distributed_bank == 0;
-        let kind = if has_room { self.claim(depth, ty.bits()) } else { MemoryKind::Distributed };
+        let has_room = Blocks::new(&rules.block_shapes, depth.into(), ty.bits(), false).count
+            <= self.spare_blocks
+            || rules.distributed_bank == 0;
+        let kind = if has_room { self.claim(depth, ty.bits(), false) } else { MemoryKind::Distributed };
         let [write_at, read_at] =
             [write.address, address].map(|address| self.wires.fit(address, address_type(depth)));
         self.wires.push(
@@ -214,16 +215,22 @@ impl Parts<'_, '_> {
         if entries.iter().all(|entry| *entry == entries[0]) {
             return self.wires.constant(ty, entries[0].clone());
         }
-        let (kind, address) =
-            (kind.unwrap_or_else(|| self.claim(depth, bits)), self.wires.fit(address, address_type(depth)));
+        let (kind, address) = (
+            kind.unwrap_or_else(|| self.claim(depth, bits, true)),
+            self.wires.fit(address, address_type(depth)),
+        );
         let table = self.wires.netlist.cells.intern_table(entries.into());
         self.wires.push(Cell::Rom { table, kind }, ty, &[address, enable])
     }
 
-    fn claim(&mut self, depth: u32, bits: u32) -> MemoryKind {
+    fn claim(&mut self, depth: u32, bits: u32, is_rom: bool) -> MemoryKind {
         let rules = &self.wires.target.memory;
         let kind = rules.kind(depth.into(), bits);
-        let blocks = if kind == MemoryKind::Block { rules.blocks_for(depth.into(), bits) } else { 0 };
+        let blocks = if kind == MemoryKind::Block {
+            Blocks::new(&rules.block_shapes, depth.into(), bits, is_rom).count
+        } else {
+            0
+        };
         self.spare_blocks = self.spare_blocks.saturating_sub(blocks);
         kind
     }
