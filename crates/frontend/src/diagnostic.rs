@@ -1,5 +1,7 @@
 //! What we tell users about their input.
 
+pub use tybec_ir::nearest;
+
 /// A message about places of type `At`. Each stage uses the kind of place that it knows.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic<At> {
@@ -60,6 +62,7 @@ codes! {
     Data = "E041",
     Option = "E042",
     Device = "E043",
+    Instructions = "E044",
     Program = "E050",
     Mismatch = "E051",
     Redefined = "W001",
@@ -106,23 +109,6 @@ impl<At> Diagnostic<At> {
             labels: labels.collect(),
             remedy: self.remedy.clone(),
         }
-    }
-}
-
-/// "did you mean ...?" if a candidate is close to `word`, and `otherwise` if none is.
-pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>, otherwise: &str) -> String {
-    // Enough for any file that a person wrote; a generated one must not make each error slow.
-    const MAX_CANDIDATES: usize = 2000;
-    const MAX_WORD: usize = 200;
-    let (lowercase, allowed) = (word.to_lowercase(), (word.len() / 3).max(1));
-    let plausible = |candidate: &&str| *candidate != word && candidate.len().abs_diff(word.len()) <= allowed;
-    let candidates =
-        candidates.into_iter().take(MAX_CANDIDATES).filter(plausible).filter(|_| word.len() <= MAX_WORD);
-    let distances =
-        candidates.map(|candidate| (strsim::osa_distance(&lowercase, &candidate.to_lowercase()), candidate));
-    match distances.min().filter(|&(distance, _)| distance <= allowed) {
-        Some((_, candidate)) => format!("did you mean `{candidate}`?"),
-        None => otherwise.into(),
     }
 }
 

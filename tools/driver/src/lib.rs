@@ -33,6 +33,7 @@ pub use tybec_cost as cost;
 pub use tybec_frontend as frontend;
 pub use tybec_frontend::{Repetition, Stop};
 pub use tybec_ir as ir;
+pub use tybec_isel as isel;
 pub use tybec_opt as opt;
 
 #[cfg(doctest)]

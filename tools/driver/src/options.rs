@@ -1,10 +1,13 @@
 //! Everything about a build but its text.
 
+use std::sync::Arc;
+
 use tybec_cost::{Deployment, Device, Home};
 use tybec_frontend::{Pins, Repetition};
 use tybec_ir::netlist::Protocol;
 use tybec_ir::target::Target;
 use tybec_ir::units::Platform;
+use tybec_isel::InstructionSet;
 use tybec_opt::FastMath;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -13,6 +16,7 @@ pub struct Options {
     pub skipped: Vec<Pass>,
     pub fast_math: FastMath,
     pub device: Device,
+    pub isa: Option<Arc<InstructionSet>>,
     pub deployment: Deployment,
     pub variant: Variant,
     pub platform: Platform,
@@ -73,6 +77,7 @@ impl Default for Options {
                 multipliers: Multipliers::Dsp,
             },
             device,
+            isa: None,
             deployment: Deployment::default(),
             repetition: Repetition::default(),
             platform: Platform::default(),

@@ -2,18 +2,9 @@
 
 use std::ops::Range;
 
+pub use tybec_ir::Fault;
 use tybec_ir::Format;
 use tybec_ir::number::Number;
-
-/// What is wrong with a file.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fault {
-    pub bytes: Range<usize>,
-    pub message: String,
-    pub remedy: String,
-    /// A second place, and what is there.
-    pub related: Option<(Range<usize>, &'static str)>,
-}
 
 pub type Result<T> = std::result::Result<T, Fault>;
 
@@ -27,16 +18,6 @@ pub struct Lines<'a> {
 pub struct Line<'a> {
     pub bytes: Range<usize>,
     pub rest: &'a str,
-}
-
-impl Fault {
-    pub fn new(bytes: Range<usize>, message: impl Into<String>, remedy: impl Into<String>) -> Fault {
-        Fault { bytes, message: message.into(), remedy: remedy.into(), related: None }
-    }
-
-    pub fn with(self, bytes: Range<usize>, what: &'static str) -> Fault {
-        Fault { related: Some((bytes, what)), ..self }
-    }
 }
 
 impl<'a> Lines<'a> {

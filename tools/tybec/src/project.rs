@@ -12,7 +12,7 @@ use crate::arguments::{Arguments, Generator, Shared, Source, System, misuse};
 use crate::failure::{Failure, Result, Terminal};
 use crate::files::{self, Folder};
 use crate::platform::Platform;
-use crate::problem::Problem;
+use crate::problem::{Filter, Problem, Request, Solve};
 
 /// Longer names make file names that some systems refuse.
 const MAX_TOP: usize = 200;
@@ -54,8 +54,9 @@ impl<'t> Project<'t> {
         defines: &[String],
         shared: &'t Shared,
     ) -> Result<Project<'t>> {
+        let takes_defines = matches!(generator, None | Some(Generator::Bits));
         if let Some(flag) =
-            shared.sparse.stray(generator).or((generator.is_some() && !defines.is_empty()).then_some("-D"))
+            shared.generators.stray(generator).or((!takes_defines && !defines.is_empty()).then_some("-D"))
         {
             misuse(&format!("{flag} means nothing for '{}'", path.display()));
         }
@@ -75,19 +76,16 @@ impl<'t> Project<'t> {
         let (mut options, top) = (options_on(&platform, shared)?, top(shared.top.as_deref(), &stem)?);
         let mut inputs: Vec<PathBuf> = [path].into_iter().chain(platform.files).collect();
         let analyse = |generator| {
-            compiler
-                .timed("analyse", || Problem::open(compiler, generator, file, &shared.sparse, &mut inputs))
+            let request = Request { compiler, file, defines, shared, options: &options, inputs: &mut inputs };
+            compiler.timed("analyse", || Problem::open(generator, request))
         };
         let problem = generator.map(analyse).transpose()?;
         let program = match &problem {
-            Some(problem) => compiler.adopt(
-                file.path(compiler),
-                compiler.timed("trace", || problem.trace(shared.sparse.method())),
-            ),
+            Some(problem) => compiler.adopt(file.path(compiler), compiler.timed("trace", || problem.trace())),
             None => compiler.program(file, defines),
         };
         // A traced solve has no order of operations that its user chose.
-        options.fast_math.reassociate |= problem.is_some() && shared.optimize > 0;
+        options.fast_math.reassociate |= matches!(problem, Some(Problem::Solve(_))) && shared.optimize > 0;
         let diagnostics = compiler.timed("parse and check", || diagnostics(compiler, program));
         if diagnostics.iter().any(Diagnostic::is_error) {
             return Err(diagnostics.to_vec().into());
@@ -108,6 +106,14 @@ impl<'t> Project<'t> {
             max_unrolled: shared.max_unrolled,
             flags,
         })
+    }
+
+    pub fn solve(&self) -> Option<&Solve> {
+        self.problem.as_ref()?.as_solve()
+    }
+
+    pub fn filter(&self) -> Option<&Filter> {
+        self.problem.as_ref()?.as_filter()
     }
 
     pub fn pipeline(&self) -> Result<&'t Pipeline> {
@@ -151,6 +157,9 @@ impl<'t> Project<'t> {
     pub fn write_c(&self, folder: &Folder) -> Result<[PathBuf; 2]> {
         let (design, top) = (self.build.runnable(self.compiler)?, &self.top);
         let source = self.compiler.timed("print C", || {
+            if let Some(filter) = self.filter() {
+                return filter.c(top);
+            }
             tybec_backend_c::print(
                 design,
                 top,
@@ -187,7 +196,7 @@ pub fn overriding(options: Options, pins: &Pins, shared: &Shared) -> Result<Opti
     Err(Failure::new(Code::Option, message, remedy))
 }
 
-fn options_on(Platform { device, board, array, .. }: &Platform, shared: &Shared) -> Result<Options> {
+fn options_on(Platform { device, board, array, isa, .. }: &Platform, shared: &Shared) -> Result<Options> {
     let (shape, repeats) = (&shared.shape, &shared.repeats);
     Ok(Options {
         skipped: if shared.optimize == 0 { Pass::ALL.to_vec() } else { shared.skip.clone() },
@@ -210,6 +219,7 @@ fn options_on(Platform { device, board, array, .. }: &Platform, shared: &Shared)
             until: repeats.until.clone(),
         },
         device: device.clone(),
+        isa: isa.clone(),
         platform: array.clone().unwrap_or_default(),
         deployment: deployment(board, &shared.system)?,
         protocol: Protocol { no_stall: shared.no_stall, reset_low: shared.reset_low, line: shared.frame },

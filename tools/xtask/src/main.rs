@@ -2,6 +2,7 @@
 
 mod bench;
 mod calibrate;
+mod coefficients;
 mod compare;
 
 use std::path::{Path, PathBuf};
@@ -20,6 +21,8 @@ enum Task {
         #[arg(long, env = "TYBEC_SHARED")]
         shared: Option<PathBuf>,
     },
+    /// Write the elementary functions' tables and coefficients again
+    Coefficients,
     /// Place and route binary32 kernels from XLS, ZKF and tybec, as docs/benchmarks.md describes
     Compare(compare::Comparison),
 }
@@ -28,6 +31,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Calibrate(calibration) => calibrate::run(&calibration),
         Task::Bench { names, shared } => bench::run(&names, shared.as_deref()),
+        Task::Coefficients => coefficients::run(),
         Task::Compare(comparison) => compare::run(&comparison),
     }
 }

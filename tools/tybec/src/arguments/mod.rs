@@ -1,5 +1,8 @@
 //! The command line, as `docs/commands.md` describes it.
 
+mod bits;
+mod generators;
+pub mod isa;
 mod sparse;
 
 use std::path::PathBuf;
@@ -10,7 +13,10 @@ use tybec_driver::cost::{Device, Home};
 use tybec_driver::ir::Cond;
 use tybec_driver::{Multipliers, Pass, Stop, Variant};
 
-pub use self::sparse::{Generate, Generator, Sparse};
+pub use self::bits::Bits;
+pub use self::generators::{Generate, Generator, Generators, Given, Objective};
+pub use self::isa::Isa;
+pub use self::sparse::Sparse;
 
 const EXAMPLES: &str = "Examples:
   tybec sor.tirl                  check it, and print a summary
@@ -77,6 +83,14 @@ pub enum Command {
     /// Build a solver for the pattern of a Matrix Market file; with --in, run it
     #[command(after_help = "Example:\n  tybec solve beam.mtx --in b=load.csv")]
     Solve(Generate),
+    /// Search for a certified fixed-point evaluation of a polynomial; with --in, run it
+    #[command(after_help = "Example:\n  tybec poly exp.toml --objective accuracy --emit c,gappa")]
+    Poly(Generate),
+    /// Turn a filter on bits into word-level code; with --in, run it
+    #[command(after_help = "Example:\n  tybec bits puncture.str --emit c,tsl")]
+    Bits(Generate),
+    /// Generate compiler, simulator, application and hardware support for RISC-V instructions
+    Isa(Isa),
     /// Check that the evaluator, the C and the Verilog agree, under random stalls
     #[command(after_help = "Example:\n  tybec verify sor.tirl --simulator icarus,verilator")]
     Verify {
@@ -141,7 +155,7 @@ pub enum Command {
 pub struct Source {
     /// The design, or - for standard input [default: the one .ty or .tirl file in this folder]
     pub file: Option<PathBuf>,
-    /// The file, where `eit` or `solve` stands before it
+    /// The file, where `eit`, `solve`, `poly` or `bits` stands before it
     #[arg(hide = true)]
     pub after_generator: Option<PathBuf>,
     // Not a global flag: of those, clap keeps only the ones after a subcommand if there are any.
@@ -228,6 +242,12 @@ pub struct Shared {
     /// The units, memories and buses of an array [default: from the device and --units]
     #[arg(long, global = true, value_name = "FILE")]
     pub platform: Option<String>,
+    /// An instruction set to tile with: one of `tybec devices`, or an XML file
+    #[arg(long, global = true, value_name = "NAME|FILE")]
+    pub isa: Option<String>,
+    /// What a tiling, a polynomial's scheme or an order of elimination keeps small [default: count; for poly, latency]
+    #[arg(long, global = true)]
+    pub objective: Option<Objective>,
     /// Leave out tready, for a system that never stalls
     #[arg(long, global = true)]
     pub no_stall: bool,
@@ -253,7 +273,7 @@ pub struct Shared {
     #[command(flatten)]
     pub system: System,
     #[command(flatten)]
-    pub sparse: Sparse,
+    pub generators: Generators,
 }
 
 #[derive(Args)]
@@ -321,6 +341,10 @@ pub enum Form {
     C,
     Tirl,
     Dot,
+    /// poly: a certificate of the error bound
+    Gappa,
+    /// bits: the decomposition, as a sketch
+    Tsl,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -379,6 +403,8 @@ impl Shared {
             ("--device", self.device.clone()),
             ("--board", self.board.clone()),
             ("--platform", self.platform.clone()),
+            ("--isa", self.isa.clone()),
+            ("--objective", self.objective.map(Objective::name)),
             ("--frame", text(&self.frame)),
             ("--iterations", text(iterations)),
             ("--until", until.as_ref().map(test)),
@@ -406,7 +432,7 @@ impl Shared {
         valued
             .flat_map(|(flag, value)| [flag.into(), value])
             .chain(switches)
-            .chain(self.sparse.flags())
+            .chain(self.generators.flags())
             .collect()
     }
 }

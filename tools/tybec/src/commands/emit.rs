@@ -8,7 +8,7 @@ use tybec_driver::ir::{Column, Design, Interface, Iteration, eval, print};
 use tybec_driver::opt::lanes;
 
 use crate::Project;
-use crate::arguments::Form;
+use crate::arguments::{Form, misuse};
 use crate::data::generate;
 use crate::failure::Result;
 use crate::files::Folder;
@@ -25,6 +25,9 @@ pub fn emit(project: &Project, forms: &[Form]) -> Result<Vec<PathBuf>> {
     let locator = || project.build.locator(compiler);
     let printable = forms.contains(&Form::Tirl).then(|| project.build.printable(compiler)).transpose()?;
     let drawn = forms.contains(&Form::Dot).then(|| project.build.in_lanes(compiler)).transpose()?;
+    let only =
+        |form: &str, command: &str| -> ! { misuse(&format!("only `tybec {command}` has --emit {form}")) };
+    let filter = forms.contains(&Form::Tsl).then(|| project.filter().unwrap_or_else(|| only("tsl", "bits")));
     // Those that can be refused come first, so that nothing is written unless all of it can be.
     if forms.contains(&Form::Verilog) {
         written.extend(verilog(project, folder)?);
@@ -38,6 +41,9 @@ pub fn emit(project: &Project, forms: &[Form]) -> Result<Vec<PathBuf>> {
     }
     if let Some(design) = &drawn {
         written.push(folder()?.write(&format!("{top}.dot"), |out| print::dot(design, top, &locator(), out))?);
+    }
+    if let Some(filter) = filter {
+        written.push(folder()?.write_bytes(&format!("{top}.tsl"), filter.tsl())?);
     }
     Ok(written)
 }

@@ -3,6 +3,7 @@
 mod emit;
 mod explore;
 mod format;
+mod isa;
 mod phases;
 mod run;
 mod verify;
@@ -14,6 +15,7 @@ use tybec_report::{CostReport, OversizeReport};
 
 use crate::arguments::{Arguments, Command, Form, Generate, Generator, Products, Shared, misuse};
 use crate::failure::{Failure, Result, Terminal, print, say};
+use crate::problem::Problem;
 use crate::project::overriding;
 use crate::{Project, files, platform, synthesis};
 
@@ -22,7 +24,8 @@ pub fn dispatch(arguments: &Arguments, terminal: &Terminal) -> Result<()> {
     let Some(command) = &arguments.command else {
         return compile(&open(&arguments.source)?, &arguments.products);
     };
-    let generates = matches!(command, Command::Eit(_) | Command::Solve(_));
+    let generates =
+        matches!(command, Command::Eit(_) | Command::Solve(_) | Command::Poly(_) | Command::Bits(_));
     if arguments.source.file.is_some() || (arguments.products.are_wanted() && !generates) {
         misuse("a subcommand comes before FILE, and takes neither --cost nor --emit");
     }
@@ -30,6 +33,9 @@ pub fn dispatch(arguments: &Arguments, terminal: &Terminal) -> Result<()> {
         Command::Run { source, running } => run::run(open(source)?, running),
         Command::Eit(given) => generate(terminal, Generator::Eit, given, arguments),
         Command::Solve(given) => generate(terminal, Generator::Solve, given, arguments),
+        Command::Poly(given) => generate(terminal, Generator::Poly, given, arguments),
+        Command::Bits(given) => generate(terminal, Generator::Bits, given, arguments),
+        Command::Isa(given) => isa::isa(terminal, given, &arguments.shared),
         Command::Verify { source, data, seed } => verify::verify(open(source)?, data, *seed),
         Command::Synth { source, json, no_route } => synth(&open(source)?, *json, !no_route),
         Command::Explore { source, search } => {
@@ -76,8 +82,9 @@ fn generate(
         &arguments.source.defines,
         &arguments.shared,
     )?;
-    match &project.problem {
-        Some(problem) if given.phases => phases::phases(&project, problem, arguments.shared.sparse.method()),
+    match project.solve() {
+        Some(solve) if given.phases => phases::phases(&project, solve),
+        None if given.phases => misuse("only eit and solve have --phases"),
         _ if runs => run::run(project, &given.running),
         _ => compile(&project, if before.are_wanted() { before } else { &given.products }),
     }
@@ -91,6 +98,9 @@ fn compile(project: &Project, arguments: &Products) -> Result<()> {
     }
     if arguments.cost {
         let (mut json, mut text) = cost(project)?;
+        let (keys, more) = more(project);
+        keys.into_iter().for_each(|(key, value)| json[key] = value);
+        text += &more;
         let (compiler, build) = (project.compiler, project.build);
         if json["fits"] == false && build.options(compiler).variant.units.is_none() {
             let units = compiler.timed("find units", || build.units_that_fit(compiler));
@@ -105,9 +115,15 @@ fn compile(project: &Project, arguments: &Products) -> Result<()> {
         print(|out| write!(out, "{text}{}", if written.is_empty() { "" } else { "\n" }))?;
     } else if written.is_empty() {
         let summary = tybec_report::summary(&project.top, project.build.design(project.compiler)?);
-        print(|out| out.write_all(summary.as_bytes()))?;
+        print(|out| write!(out, "{summary}{}", more(project).1))?;
     }
     written.iter().try_for_each(|path| say(format_args!("wrote {}", path.display())))
+}
+
+/// What a generator has to add, as JSON and as a paragraph.
+fn more(project: &Project) -> (serde_json::Map<String, serde_json::Value>, String) {
+    let (keys, text) = project.problem.as_ref().map(Problem::report).unwrap_or_default();
+    (keys, if text.is_empty() { text } else { format!("\n{text}") })
 }
 
 /// The report, as JSON and as text.

@@ -6,9 +6,9 @@ use tybec_sparse::{Method, SOLVE, Solver};
 
 use crate::Project;
 use crate::failure::{Result, print};
-use crate::problem::Problem;
+use crate::problem::Solve;
 
-pub fn phases(project: &Project, problem: &Problem, method: Method) -> Result<()> {
+pub fn phases(project: &Project, problem: &Solve) -> Result<()> {
     let given = project.build.options(project.compiler);
     let off = Options { skipped: Pass::ALL.into(), fast_math: opt::FastMath::default(), ..given.clone() };
     let on = Options {
@@ -21,7 +21,7 @@ pub fn phases(project: &Project, problem: &Problem, method: Method) -> Result<()
         [(Solver::Triangular, "triangular solve"), (Solver::Inverses, "partitioned inverses")]
     {
         // A compiler of its own frees each design before the next is made.
-        let (compiler, trace) = (Compiler::default(), problem.trace(Method { solver, ..method }));
+        let (compiler, trace) = (Compiler::default(), problem.trace(Method { solver, ..problem.method }));
         let (steps, program) = (trace.steps.clone(), compiler.adopt(&project.top, trace));
         let [off, on] =
             [&off, &on].map(|options| Build::new(&compiler, program, options.clone()).sweep(&compiler));

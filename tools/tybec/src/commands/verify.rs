@@ -32,7 +32,7 @@ pub fn verify(mut project: Project, arguments: &Data, seed: u32) -> Result<()> {
         [] => {
             let mut sets = generate::data_sets(&pipeline.interface, interface.nominal_horizon(), seed);
             project
-                .problem
+                .solve()
                 .iter()
                 .zip(sets.last_mut())
                 .for_each(|(problem, set)| problem.make_plausible(set));

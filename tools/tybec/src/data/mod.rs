@@ -41,7 +41,7 @@ pub fn read(project: &mut Project, interface: &Interface, arguments: &[String]) 
             }
         }
     }
-    let matrix = project.problem.as_ref().and_then(|problem| problem.matrix(0));
+    let matrix = project.solve().and_then(|solve| solve.matrix(0));
     if let Some((market, file)) = matrix.filter(|(market, _)| market.has_values && given[0].is_none()) {
         let column = market::stored(market, file, &interface.inputs[0])?;
         given[0] = Some(Given { column, source: file.path(project.compiler).into(), fills: false });
@@ -68,7 +68,7 @@ pub fn read(project: &mut Project, interface: &Interface, arguments: &[String]) 
         return Err(errors.into());
     }
     let columns = columns.into_iter().collect::<Result<Vec<_>>>()?;
-    project.problem.iter().try_for_each(|problem| problem.check(&columns))?;
+    project.solve().iter().try_for_each(|solve| solve.check(&columns))?;
     Ok(columns)
 }
 
@@ -125,7 +125,7 @@ fn read_argument(
     let column = if npy::is_npy(value) {
         npy::read(value, input.ty)?
     } else if market::is_market(value) {
-        let pattern = project.problem.as_ref().and_then(|problem| Some(problem.matrix(index)?.0));
+        let pattern = project.solve().and_then(|problem| Some(problem.matrix(index)?.0));
         market::read(project.compiler, value, input, pattern)?
     } else {
         table::read_one(project.compiler, value, input, !interface.input_is_endless(index))?

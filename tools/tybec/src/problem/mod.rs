@@ -1,104 +1,76 @@
-//! A mesh or a matrix that a design is traced from.
+//! The files that a design is generated from.
 
-mod check;
-mod setup;
+pub mod filter;
+mod solve;
 
 use std::path::PathBuf;
 
-use tybec_driver::Compiler;
 use tybec_driver::frontend::{Code, Diagnostic, Place, SourceFile};
-use tybec_driver::ir::Format;
-use tybec_driver::ir::trace::{Trace, Tracer};
-use tybec_report::grouped;
-use tybec_sparse::{Eit, Fault, Market, Mesh, Method, System};
+use tybec_driver::ir::Fault;
+use tybec_driver::ir::trace::Trace;
+use tybec_driver::{Compiler, Options};
 
-use crate::arguments::{Generator, Sparse};
+pub use self::filter::Filter;
+pub use self::solve::Solve;
+use crate::arguments::{Generator, Shared};
 use crate::failure::{Failure, Result};
 
-pub struct Problem {
-    kind: Kind,
-    file: SourceFile,
-    format: Format,
-    count: u32,
+pub enum Problem {
+    Solve(Box<Solve>),
+    Filter(Box<Filter>),
 }
 
-enum Kind {
-    Eit(Eit),
-    Solve { system: System, sides: u32 },
+/// What a generator is given.
+pub struct Request<'a> {
+    pub compiler: &'a Compiler,
+    pub file: SourceFile,
+    pub defines: &'a [String],
+    pub shared: &'a Shared,
+    pub options: &'a Options,
+    /// Any other files that it reads are added to these.
+    pub inputs: &'a mut Vec<PathBuf>,
 }
 
 impl Problem {
-    /// Any other files that it reads are added to `inputs`.
-    pub fn open(
-        compiler: &Compiler,
-        generator: Generator,
-        file: SourceFile,
-        flags: &Sparse,
-        inputs: &mut Vec<PathBuf>,
-    ) -> Result<Problem> {
-        let (text, objective, placed) =
-            (file.text(compiler), flags.method().objective, |fault| placed(file, fault));
-        let (kind, operations, widest) = match generator {
-            Generator::Eit => {
-                let mesh = Mesh::parse(text).map_err(placed)?;
-                let setup = setup::read(compiler, &mesh, flags, inputs)?;
-                let eit = Eit::new(mesh, setup, objective);
-                let (operations, widest) =
-                    (eit.operations(), eit.elements().len().max(eit.potential_count()));
-                (Kind::Eit(eit), operations, widest)
+    pub fn open(generator: Generator, request: Request) -> Result<Problem> {
+        Ok(match generator {
+            Generator::Eit | Generator::Solve | Generator::Poly => {
+                let Request { compiler, file, shared, inputs, .. } = request;
+                Problem::Solve(Solve::open(compiler, generator, file, shared, inputs)?.into())
             }
-            Generator::Solve => {
-                let system =
-                    Market::parse(text).and_then(|market| System::new(market, objective)).map_err(placed)?;
-                let (sides, Market { entries, rows, .. }) = (flags.rhs.unwrap_or(1), &system.market);
-                let (operations, widest) =
-                    (system.operations(sides), entries.len().max(rows * sides as usize));
-                (Kind::Solve { system, sides }, operations, widest)
-            }
-        };
-        let (limit, count) = (flags.max_ops.unwrap_or(Sparse::DEFAULT_OPERATIONS), flags.count.unwrap_or(1));
-        if operations > limit.into() {
-            let message = format!(
-                "`{}` takes about {} operations, and the limit is {}",
-                file.path(compiler),
-                grouped(operations),
-                grouped(limit.into())
-            );
-            let remedy = match operations <= Sparse::MOST_OPERATIONS.into() {
-                true => {
-                    format!("`--max-ops {operations}` raises it; compiling takes about 200 bytes for each")
-                }
-                false => "that is too many to unroll; use a smaller problem".into(),
-            };
-            return Err(Failure::new(Code::Limit, message, remedy));
-        }
-        let most = u64::from(i32::MAX.unsigned_abs()) / widest as u64;
-        if u64::from(count) > most {
-            let message = format!("{} problems need a memory of over 2^31 elements", grouped(count.into()));
-            return Err(Failure::new(Code::Limit, message, format!("`--count` may be up to {most}")));
-        }
-        Ok(Problem { kind, file, format: flags.format.unwrap_or(Format::BINARY64), count })
+            Generator::Bits => Problem::Filter(Filter::open(request)?.into()),
+        })
     }
 
-    pub fn trace(&self, method: Method) -> Trace {
-        let tracer = Tracer::new(self.format, self.count);
-        match &self.kind {
-            Kind::Eit(eit) => eit.trace(&tracer, method),
-            Kind::Solve { system, sides } => system.trace(&tracer, *sides, method),
+    pub fn trace(&self) -> Trace {
+        match self {
+            Problem::Solve(solve) => solve.trace(solve.method),
+            Problem::Filter(filter) => filter.trace(),
         }
-        tracer.finish()
     }
 
-    /// The matrix whose stored entries the input at `index` holds, and its file.
-    pub fn matrix(&self, index: usize) -> Option<(&Market, SourceFile)> {
-        match &self.kind {
-            Kind::Solve { system, .. } if index == 0 => Some((&system.market, self.file)),
-            _ => None,
+    /// What the generator adds to a summary and to a cost report, as JSON and as text.
+    pub fn report(&self) -> (serde_json::Map<String, serde_json::Value>, String) {
+        match self {
+            Problem::Solve(_) => Default::default(),
+            Problem::Filter(filter) => filter.report(),
         }
+    }
+
+    pub fn as_solve(&self) -> Option<&Solve> {
+        if let Problem::Solve(solve) = self { Some(solve) } else { None }
+    }
+
+    pub fn as_filter(&self) -> Option<&Filter> {
+        if let Problem::Filter(filter) = self { Some(filter) } else { None }
     }
 }
 
-pub fn placed(file: SourceFile, Fault { bytes, message, remedy, related }: Fault) -> Failure {
-    let fault = Diagnostic::new(Code::Data, Place { file, bytes }, message, remedy);
+pub fn placed(file: SourceFile, fault: Fault) -> Failure {
+    placed_as(Code::Data, file, fault)
+}
+
+pub fn placed_as(code: Code, file: SourceFile, Fault { bytes, message, remedy, related }: Fault) -> Failure {
+    let fault = Diagnostic::new(code, Place { file, bytes }, message, remedy);
     related.into_iter().fold(fault, |fault, (bytes, what)| fault.with(Place { file, bytes }, what)).into()
 }

@@ -1,17 +1,20 @@
 //! End-to-end tests. Those that need a program other than a C compiler are ignored; `scripts/test` runs all.
 
+mod bits;
 mod command_line;
 mod data;
 mod designs;
 mod devices;
 mod diagnostics;
 mod editor;
+mod elementary;
 mod examples;
 mod explore;
 mod fixed;
 mod floats;
 mod hardware;
 mod incremental;
+mod isa;
 mod iteration;
 mod kernels;
 mod lanes;
@@ -19,9 +22,11 @@ mod limits;
 mod names;
 mod operations;
 mod originals;
+mod poly;
 mod project;
 mod random;
 mod shell;
 mod sparse;
 mod support;
+mod tiling;
 mod units;

@@ -1,11 +1,15 @@
 //! Benchmarks of the release build, each timed as a whole process.
 
+mod bits;
 mod editor;
 mod eit;
+mod elementary;
 mod estimate;
 mod explore;
 mod floats;
 mod graph;
+mod isa;
+mod poly;
 mod units;
 
 use std::fs;
@@ -43,6 +47,14 @@ pub enum Name {
     Eit,
     /// The forward map on arrays, and shared units after place and route
     Units,
+    /// Tiling large graphs, and the polynomial search with tiling off and on
+    Poly,
+    /// The elementary functions: their errors on all of binary32, their cost, and their C beside libm
+    Elementary,
+    /// Bit filters beside hand-written C
+    Bits,
+    /// Support for custom instructions, built into LLVM, QEMU and PyTorch
+    Isa,
 }
 
 /// The original TyBEC's LUTs and flip-flops on 7-series, by the same flow.
@@ -65,8 +77,8 @@ pub fn run(names: &[Name], shared: Option<&Path>) -> Result<()> {
     );
     let bench =
         Bench { tybec: std::env::current_exe()?.with_file_name("tybec"), scratch: tempfile::tempdir()? };
-    let shared =
-        || anyhow::Ok(shared.context("give the original designs' folder with --shared")?.canonicalize()?);
+    let given = shared.map(Path::canonicalize).transpose()?;
+    let shared = || given.clone().context("give the original designs' folder with --shared");
     let originals = || anyhow::Ok(shared()?.join("data/tirl"));
     for name in if names.is_empty() { Name::value_variants() } else { names } {
         match name {
@@ -79,6 +91,10 @@ pub fn run(names: &[Name], shared: Option<&Path>) -> Result<()> {
             Name::Editor => bench.editor(),
             Name::Eit => bench.eit(&shared()?),
             Name::Units => bench.units(&shared()?),
+            Name::Poly => bench.poly(given.as_deref()),
+            Name::Elementary => bench.elementary(given.as_deref()),
+            Name::Bits => bench.bits(given.as_deref()),
+            Name::Isa => bench.isa(given.as_deref()),
             Name::Frame => bench.frame(),
             Name::Floats => bench.floats(&shared()?),
         }?;

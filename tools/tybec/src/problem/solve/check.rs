@@ -4,11 +4,11 @@ use tybec_driver::frontend::Code;
 use tybec_driver::ir::Column;
 use tybec_sparse::Breakdown;
 
-use super::{Kind, Problem, placed};
+use super::{Kind, Solve, placed};
 use crate::data::element::to_f64;
 use crate::failure::{Failure, Result};
 
-impl Problem {
+impl Solve {
     /// `inputs` start with the conductivities, or the stored entries.
     pub fn check(&self, inputs: &[Column]) -> Result<()> {
         let ty = self.format.ty();

@@ -1,0 +1,2 @@
+<architecture name="x86-64" format="1">
+</architecture>

@@ -1,0 +1,1 @@
+//! Toolchain support for custom instructions.

@@ -1,0 +1,1 @@
+//! Functions of `x`, and the polynomials nearest to them.

@@ -1,0 +1,3 @@
+//! Certified fixed-point polynomials.
+
+pub mod approximate;

@@ -1,0 +1,1 @@
+//! Instruction sets, and tiling with them.

@@ -1,0 +1,13 @@
+//! Placeholder.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::Bench;
+
+impl Bench {
+    pub fn isa(&self, _shared: Option<&Path>) -> Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,5 @@
+//! Placeholder.
+
+pub fn run() -> anyhow::Result<()> {
+    Ok(())
+}
