@@ -93,6 +93,10 @@ impl Number {
         Some(Number { value, negative })
     }
 
+    pub fn value(&self) -> &RBig {
+        &self.value
+    }
+
     pub fn whole(&self) -> Option<&Int> {
         self.value.denominator().is_one().then(|| self.value.numerator())
     }
