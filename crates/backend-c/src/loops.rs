@@ -10,7 +10,7 @@ use tybec_ir::{Arith, Op, TableId, Value, names};
 use crate::bounds::SHORT;
 use crate::helper::SUM_BATCH;
 use crate::scalar::{self, literal, local_type};
-use crate::{Printer, emit, real, signature};
+use crate::{Printer, emit, signature};
 
 /// A longer body is printed once only, with all its bounds checks.
 const MAX_DOUBLED_BODY: usize = 2000;
@@ -218,9 +218,9 @@ impl Printer<'_> {
     pub(crate) fn arith(&mut self, arith: Arith, value: Value, operands: &[Value]) -> String {
         let (graph, ty) = (self.graph, self.graph.ty(value));
         let names: Vec<String> = operands.iter().map(|&operand| self.name(operand)).collect();
-        if !graph.is_on_integers(value) {
+        if !graph.is_on_integers(value) || matches!(arith, Arith::Unit(_)) {
             let types: Vec<_> = operands.iter().map(|&operand| graph.ty(operand)).collect();
-            return real::arith(arith, ty, &names, &types, self.is_exposed[value], &mut self.helpers);
+            return self.operation(arith, ty, (&names, &types), self.is_exposed[value]);
         }
         let is_short = self.bounds[operands[0]].is_short && graph.ty(operands[0]).is_signed();
         let source = if is_short { SHORT } else { graph.ty(operands[0]) };

@@ -81,6 +81,15 @@ impl Builder {
         self.push(Op::Offset { by, edge }, ty, length, &[])
     }
 
+    /// The offset `value`, which closes a recurrence in `from`, as a feedback node of type `ty` that its users read too.
+    pub fn reopen(&mut self, from: &Graph, value: Value, ty: Type) -> (Value, Value) {
+        let Op::Offset { by, edge } = from.op(value) else {
+            unreachable!("only an offset closes a recurrence")
+        };
+        let feedback = self.feedback(ty, from.length(value), by, edge);
+        (feedback, feedback)
+    }
+
     pub fn close(&mut self, feedback: Value, source: Value) {
         self.graph.dag.connect(feedback, &[source]);
     }

@@ -194,6 +194,22 @@ impl Design {
         }
     }
 
+    /// A copy, with whatever `replace` makes of a value and its new operands in that value's place.
+    pub fn replace_some(
+        &self,
+        mut replace: impl FnMut(&mut Builder, Value, &[Value]) -> Option<Value>,
+    ) -> Design {
+        let graph = &self.graph;
+        self.rewrite(
+            Builder::with_capacity(graph.len()),
+            |builder, value| builder.reopen(graph, value, graph.ty(value)),
+            |builder, value, operands| {
+                replace(builder, value, operands)
+                    .or_else(|| Some(builder.copy(graph, value, graph.ty(value), operands)))
+            },
+        )
+    }
+
     /// As [`Design::rewrite`], into a graph that may hold more. Returns the new results.
     pub fn rewrite_into<B: Building>(
         &self,

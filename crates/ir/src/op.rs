@@ -108,8 +108,8 @@ pub enum Arith {
     /// The float operation, with a zero of the same sign for each subnormal operand and result.
     Flushed(Rounding),
     Fused(Chain),
-    /// The work of a unit from this [`Pool`](crate::units::Pool). The operands go to its ports, beat by beat. Only
-    /// designs on their way to hardware have it, and the evaluator does not know it.
+    /// The work of a unit from this [`Pool`](crate::units::Pool). The operands go to its ports, beat by beat. In a
+    /// tiled design it is an instruction. Only back ends are given one, and the evaluator does not know it.
     Unit(u16),
 }
 

@@ -10,7 +10,7 @@ impl Instruction {
     /// Builds the result, of type `ty`: that of the instruction, or for one that serves every float format, any.
     ///
     /// An input may have any integer type, and is read as the instruction's own. An immediate is a node of type
-    /// `ty`, and must be a constant if it counts a shift in an instruction that rounds once.
+    /// `ty`, within its range.
     ///
     /// # Panics
     /// If the instruction has no pattern.
@@ -29,7 +29,7 @@ impl Instruction {
             true => {
                 let places = most_places(pattern, ty.bits());
                 let wide = Type::int(ty.bits() + places, ty.is_signed());
-                let (exact, places) = meaning.exact(pattern, wide);
+                let exact = meaning.exact(pattern, wide);
                 let floor = shift(meaning.builder, Arith::Shr, exact, places);
                 cast(builder, floor, ty)
             }
@@ -172,25 +172,35 @@ impl Meaning<'_> {
         cast(builder, high, ty)
     }
 
-    /// The value with nothing dropped, modulo the size of `wide`, and its places.
-    fn exact(&mut self, pattern: &Pattern, wide: Type) -> (Value, u32) {
-        let Pattern::Apply(operator, operands) = pattern else {
-            let leaf = self.stepwise(pattern);
-            return (cast(self.builder, leaf, wide), 0);
-        };
-        let [(a, a_places), (b, b_places)] = [0, 1].map(|nth| self.exact(&operands[nth], wide));
-        let count = || self.builder.as_constant(b).and_then(|count| u32::try_from(count).ok());
-        match *operator {
-            Operator::SHR => (a, a_places + count().expect("a shift's count is a constant")),
-            Operator::Arith(arith) if arith != Arith::Shl => {
-                let places = a_places.max(b_places);
-                let terms = [(a, a_places), (b, b_places)]
-                    .map(|(term, own)| shift(self.builder, Arith::Shl, term, places - own));
-                (self.builder.arith(arith, wide, &terms), places)
+    /// The value with nothing dropped, modulo the size of `wide`, whose bits past a word's are places.
+    fn exact(&mut self, pattern: &Pattern, wide: Type) -> Value {
+        let places = wide.bits() - self.ty.bits();
+        let (arith, operands) = match pattern {
+            Pattern::Apply(Operator::ADD, terms) => {
+                (Arith::Add, [0, 1].map(|nth| self.exact(&terms[nth], wide)))
             }
-            Operator::SHL => (self.builder.arith(Arith::Shl, wide, &[a, b]), 0),
-            _ => (self.builder.arith(Arith::Mul, wide, &[a, b]), self.ty.bits()),
-        }
+            Pattern::Apply(Operator::SUB, terms) => {
+                (Arith::Sub, [0, 1].map(|nth| self.exact(&terms[nth], wide)))
+            }
+            Pattern::Apply(Operator::Arith(shift), operands) => {
+                (*shift, [self.exact(&operands[0], wide), self.widened(&operands[1], wide)])
+            }
+            Pattern::Apply(_, factors) => {
+                let factors = [0, 1].map(|nth| self.widened(&factors[nth], wide));
+                let product = self.builder.arith(Arith::Mul, wide, &factors);
+                return shift(self.builder, Arith::Shl, product, places - self.ty.bits());
+            }
+            _ => {
+                let leaf = self.widened(pattern, wide);
+                return shift(self.builder, Arith::Shl, leaf, places);
+            }
+        };
+        self.builder.arith(arith, wide, &operands)
+    }
+
+    fn widened(&mut self, leaf: &Pattern, wide: Type) -> Value {
+        let word = self.stepwise(leaf);
+        cast(self.builder, word, wide)
     }
 
     fn fused(&mut self, pattern: &Pattern) -> Value {

@@ -63,7 +63,13 @@ pub enum Kind {
 }
 
 impl InstructionSet {
-    pub const BUILT_IN: [(&str, &str); 1] = [("x86-64", include_str!("../sets/x86-64.xml"))];
+    pub const BUILT_IN: [(&str, &str); 5] = [
+        ("st231", include_str!("../sets/st231.xml")),
+        ("st231-mulacc", include_str!("../sets/st231-mulacc.xml")),
+        ("rv32im", include_str!("../sets/rv32im.xml")),
+        ("cortex-m4", include_str!("../sets/cortex-m4.xml")),
+        ("x86-64", include_str!("../sets/x86-64.xml")),
+    ];
 
     pub fn built_in(name: &str) -> Option<InstructionSet> {
         let (_, text) = Self::BUILT_IN.iter().find(|known| known.0 == name)?;

@@ -22,7 +22,7 @@ pub use balance::balance;
 pub use chain::chain;
 pub use cut::cut;
 pub use expand::{expand, routine, unit};
-pub use fast_math::{FastMath, fast_math};
+pub use fast_math::{FastMath, fast_math, reassociate};
 pub use hoist::hoist;
 pub use share::{Share, share};
 pub use simplify::simplify;
@@ -30,29 +30,17 @@ pub use trim::trim;
 pub use widen::widen;
 
 use dashu_base::{BitTest, Sign};
-use tybec_ir::{Builder, Design, Graph, Int, Op, Type, Value, ValueMap};
+use tybec_ir::{Builder, Design, Graph, Int, Type, Value, ValueMap};
 
-/// A copy of `design`, with whatever `replace` makes of a value and its new operands in that value's place.
 fn replace_some(
     design: &Design,
-    mut replace: impl FnMut(&mut Builder, Value, &[Value]) -> Option<Value>,
+    replace: impl FnMut(&mut Builder, Value, &[Value]) -> Option<Value>,
 ) -> Design {
-    let graph = &design.graph;
-    design.rewrite(
-        Builder::with_capacity(graph.len()),
-        |builder, value| reopen(builder, graph, value, graph.ty(value)),
-        |builder, value, operands| {
-            replace(builder, value, operands)
-                .or_else(|| Some(builder.copy(graph, value, graph.ty(value), operands)))
-        },
-    )
+    design.replace_some(replace)
 }
 
-/// The offset `value`, which closes a recurrence in `from`, as a feedback node of type `ty`.
 fn reopen(builder: &mut Builder, from: &Graph, value: Value, ty: Type) -> (Value, Value) {
-    let Op::Offset { by, edge } = from.op(value) else { unreachable!("only an offset closes a recurrence") };
-    let feedback = builder.feedback(ty, from.length(value), by, edge);
-    (feedback, feedback)
+    builder.reopen(from, value, ty)
 }
 
 /// How many times each value is read, by live nodes and by outputs.

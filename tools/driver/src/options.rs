@@ -7,7 +7,7 @@ use tybec_frontend::{Pins, Repetition};
 use tybec_ir::netlist::Protocol;
 use tybec_ir::target::Target;
 use tybec_ir::units::Platform;
-use tybec_isel::InstructionSet;
+use tybec_isel::{InstructionSet, Objective, Tiling};
 use tybec_opt::FastMath;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -16,7 +16,9 @@ pub struct Options {
     pub skipped: Vec<Pass>,
     pub fast_math: FastMath,
     pub device: Device,
+    /// The instructions that the C uses, and what the choice among them keeps small.
     pub isa: Option<Arc<InstructionSet>>,
+    pub objective: Objective,
     pub deployment: Deployment,
     pub variant: Variant,
     pub platform: Platform,
@@ -78,6 +80,7 @@ impl Default for Options {
             },
             device,
             isa: None,
+            objective: Objective::default(),
             deployment: Deployment::default(),
             repetition: Repetition::default(),
             platform: Platform::default(),
@@ -96,6 +99,16 @@ impl Options {
         let units = self.variant.units.or(pins.units.filter(|_| !self.protocol.no_stall));
         let variant = Variant { lanes: pins.lanes.unwrap_or(self.variant.lanes), units, ..self.variant };
         Options { variant, repetition: pins.repetition.clone().under(self.repetition), ..self }
+    }
+
+    pub(crate) fn tiling(&self) -> Option<Tiling> {
+        Some(Tiling { set: self.isa.clone()?, objective: self.objective })
+    }
+
+    /// The tiling, if it is allowed to change results.
+    pub(crate) fn fusing(&self) -> Option<Tiling> {
+        let rounds_once = |tiling: &Tiling| tiling.set.instructions.iter().any(|each| each.rounds_once);
+        self.tiling().filter(|_| self.fast_math.reassociate && self.fast_math.fuse).filter(rounds_once)
     }
 
     pub fn with(&self, variant: Variant) -> Options {

@@ -6,6 +6,7 @@ use tybec_cost::{Estimate, Figures};
 use tybec_frontend::{Diagnostic, Locator, Place, Program, design};
 use tybec_ir::netlist::Pipeline;
 use tybec_ir::{Design, Iteration, Origin};
+use tybec_isel::{Tiled, Tiling};
 use tybec_opt::FastMath;
 
 use crate::compiler::{Db, timed};
@@ -47,7 +48,8 @@ impl Build {
     /// What the engines must agree with: the design as it is written, or as `fast_math` leaves it.
     pub fn reference(self, compiler: &Compiler) -> Result<&Design, Diagnostics> {
         let source = self.source_design(compiler)?;
-        Ok(reference(compiler, self.program(compiler), self.options(compiler).fast_math).unwrap_or(source))
+        let options = self.options(compiler);
+        Ok(reference(compiler, self.program(compiler), options.fast_math, options.fusing()).unwrap_or(source))
     }
 
     pub fn iteration(self, compiler: &Compiler) -> Result<Iteration, Diagnostics> {
@@ -69,6 +71,12 @@ impl Build {
             Some(error) => Err(self.placed(compiler, &error)),
             None => Ok(chained(compiler, self).as_ref().unwrap_or(sweep)),
         }
+    }
+
+    /// [`Build::runnable`] in the instructions of [`Options::isa`], if there is one.
+    pub fn tiled(self, compiler: &Compiler) -> Result<Option<&Tiled>, Diagnostics> {
+        let has_set = self.options(compiler).isa.is_some();
+        Ok(has_set.then(|| self.runnable(compiler)).transpose()?.and_then(|_| tiled(compiler, self).as_ref()))
     }
 
     /// [`Build::design`] with its lanes laid out. It splits its inputs and merges its outputs.
@@ -155,19 +163,48 @@ impl Build {
 fn sweep(db: &dyn Db, build: Build) -> Option<&Design> {
     let runs = |pass| !build.options(db).skipped.contains(&pass);
     let (program, fast_math) = (build.program(db), build.options(db).fast_math);
-    let optimized = optimized(db, program, fast_math, runs(Pass::Simplify), runs(Pass::Balance));
-    optimized.as_ref().or(reference(db, program, fast_math))
+    let fusing = build.options(db).fusing();
+    let optimized =
+        optimized(db, program, fast_math, fusing.clone(), runs(Pass::Simplify), runs(Pass::Balance));
+    optimized.as_ref().or_else(|| reference(db, program, fast_math, fusing))
 }
 
-fn reference(db: &dyn Db, program: Program, fast_math: FastMath) -> Option<&Design> {
-    rewritten(db, program, fast_math).as_ref().or(design(db, program))
+fn reference(db: &dyn Db, program: Program, fast_math: FastMath, fusing: Option<Tiling>) -> Option<&Design> {
+    let fused = fusing.and_then(|tiling| fused(db, program, tiling).as_ref()).map(|fused| &fused.1);
+    fused.or_else(|| rewritten(db, program, fast_math).as_ref()).or(design(db, program))
+}
+
+/// The design as a set of the user's fuses it, in instructions and in plain operations. `None` if it fuses nothing.
+#[salsa::tracked]
+fn fused(db: &dyn Db, program: Program, tiling: Tiling) -> Option<(Tiled, Design)> {
+    let source = design(db, program)?;
+    let reordered = pass(db, "fast-math", || tybec_opt::reassociate(source));
+    let tiled = timed(db, "tile", || tybec_isel::tile(&reordered, &tiling, true));
+    let fuses = tiled.calls.iter().any(|&call| tiled.instruction(call).rounds_once);
+    fuses.then(|| pass(db, "inline", || tiled.inlined(|_| false))).map(|plain| (tiled, plain))
+}
+
+#[salsa::tracked]
+fn tiled(db: &dyn Db, build: Build) -> Option<Tiled> {
+    let options = build.options(db);
+    let tiling = &options.tiling()?;
+    // Once it is in plain operations, no pattern can find a fused instruction again.
+    let Some((fused, _)) = options.fusing().and_then(|tiling| fused(db, build.program(db), tiling).as_ref())
+    else {
+        let design = chained(db, build).as_ref().or(sweep(db, build))?;
+        return Some(timed(db, "tile", || tybec_isel::tile(design, tiling, false)));
+    };
+    Some(Tiled {
+        design: chain(db, &fused.design, options).unwrap_or_else(|| fused.design.clone()),
+        ..fused.clone()
+    })
 }
 
 /// `None` if there is no design, or nothing is allowed.
 #[salsa::tracked]
 fn rewritten(db: &dyn Db, program: Program, fast_math: FastMath) -> Option<Design> {
     let source = design(db, program).filter(|_| fast_math != FastMath::default())?;
-    pass(db, "fast-math", || tybec_opt::fast_math(source, fast_math))
+    pass(db, "fast-math", || tybec_opt::fast_math(source, fast_math, tybec_isel::contract))
 }
 
 /// `None` if there is no design, or nothing to do.
@@ -176,10 +213,11 @@ fn optimized(
     db: &dyn Db,
     program: Program,
     fast_math: FastMath,
+    fusing: Option<Tiling>,
     simplify: bool,
     balance: bool,
 ) -> Option<Design> {
-    let source = reference(db, program, fast_math)?;
+    let source = reference(db, program, fast_math, fusing)?;
     let simplified = simplify.then(|| pass(db, Pass::Simplify.name(), || tybec_opt::simplify(source)));
     let balanced =
         || pass(db, Pass::Balance.name(), || tybec_opt::balance(simplified.as_ref().unwrap_or(source)));
@@ -189,8 +227,11 @@ fn optimized(
 /// `None` if a pass is one sweep.
 #[salsa::tracked]
 fn chained(db: &dyn Db, build: Build) -> Option<Design> {
-    let sweep = sweep(db, build)?;
-    let Iteration { feeds, chain, .. } = repetition::resolve(&sweep.interface, build.options(db)).ok()?;
+    chain(db, sweep(db, build)?, build.options(db))
+}
+
+fn chain(db: &dyn Db, sweep: &Design, options: &Options) -> Option<Design> {
+    let Iteration { feeds, chain, .. } = repetition::resolve(&sweep.interface, options).ok()?;
     (chain > 1).then(|| pass(db, "chain", || tybec_opt::chain(sweep, &feeds, chain)))
 }
 

@@ -1,6 +1,7 @@
-//! The list of built-in devices and boards.
+//! The list of built-in devices, boards and instruction sets.
 
 use tybec_driver::cost::{Board, Device};
+use tybec_driver::isel::InstructionSet;
 
 use crate::figures::{grouped, table};
 
@@ -21,7 +22,8 @@ pub fn devices() -> String {
         boards.push(vec![board.name, board.device, board.host_gb_s.to_string(), dram]);
     }
     let (devices, boards) = (table("<>>>>><", &devices), table("<<>>", &boards));
+    let sets = InstructionSet::BUILT_IN.map(|known| known.0).join(", ");
     format!(
-        "{devices}\n{boards}\n`tybec devices NAME` prints a file, which says where its numbers come from.\n"
+        "{devices}\n{boards}\n  instruction sets: {sets}\n\n`tybec devices NAME` prints a file, which says where its numbers come from.\n"
     )
 }

@@ -11,6 +11,7 @@ mod oversize;
 mod sharing;
 mod subject;
 mod summary;
+mod tiling;
 
 pub use accuracy::{Errors, accuracy};
 pub use cost::CostReport;
@@ -22,3 +23,4 @@ pub use html::page;
 pub use oversize::OversizeReport;
 pub use subject::Actual;
 pub use summary::{Phase, phases, summary};
+pub use tiling::tiling;

@@ -11,6 +11,7 @@ mod outside;
 mod platform;
 mod problem;
 mod project;
+mod tiling;
 
 use std::process::ExitCode;
 

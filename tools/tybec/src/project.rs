@@ -6,6 +6,7 @@ use tybec_driver::cost::{Board, Deployment, Home};
 use tybec_driver::frontend::{Code, Diagnostic, Language, Pins, SourceFile, diagnostics, elaborate};
 use tybec_driver::ir::netlist::{Pipeline, Protocol};
 use tybec_driver::ir::{Iteration, names};
+use tybec_driver::isel::Tiled;
 use tybec_driver::{Build, Compiler, Multipliers, Options, Pass, Repetition, Variant, opt};
 
 use crate::arguments::{Arguments, Generator, Shared, Source, System, misuse};
@@ -13,6 +14,7 @@ use crate::failure::{Failure, Result, Terminal};
 use crate::files::{self, Folder};
 use crate::platform::Platform;
 use crate::problem::{Filter, Problem, Request, Solve};
+use crate::tiling;
 
 /// Longer names make file names that some systems refuse.
 const MAX_TOP: usize = 200;
@@ -28,6 +30,8 @@ pub struct Project<'t> {
     pub inputs: Vec<PathBuf>,
     pub directory: Option<&'t Path>,
     max_unrolled: u32,
+    /// What `--issue` was given, if it was.
+    pub issue: Option<Option<u32>>,
     /// The arguments that, with a variant's, build the design again.
     pub flags: Vec<String>,
 }
@@ -59,6 +63,10 @@ impl<'t> Project<'t> {
             shared.generators.stray(generator).or((!takes_defines && !defines.is_empty()).then_some("-D"))
         {
             misuse(&format!("{flag} means nothing for '{}'", path.display()));
+        }
+        let is_tiled = shared.isa.is_some() || generator == Some(Generator::Poly);
+        if !is_tiled && (shared.issue.is_some() || (shared.objective.is_some() && generator.is_none())) {
+            misuse("--objective and --issue are for an instruction set: add --isa");
         }
         let compiler = &terminal.compiler;
         let text = compiler
@@ -104,6 +112,7 @@ impl<'t> Project<'t> {
             inputs,
             directory,
             max_unrolled: shared.max_unrolled,
+            issue: shared.issue,
             flags,
         })
     }
@@ -114,6 +123,14 @@ impl<'t> Project<'t> {
 
     pub fn filter(&self) -> Option<&Filter> {
         self.problem.as_ref()?.as_filter()
+    }
+
+    /// The design in instructions, if it has a set.
+    pub fn tiled(&self) -> Result<Option<&Tiled>> {
+        match &self.problem {
+            Some(Problem::Filter(_)) => Ok(None),
+            _ => Ok(self.build.tiled(self.compiler)?),
+        }
     }
 
     pub fn pipeline(&self) -> Result<&'t Pipeline> {
@@ -156,14 +173,19 @@ impl<'t> Project<'t> {
     /// Writes `TOP.c` and `TOP.h`.
     pub fn write_c(&self, folder: &Folder) -> Result<[PathBuf; 2]> {
         let (design, top) = (self.build.runnable(self.compiler)?, &self.top);
+        let (tiled, locator) = (self.tiled()?, self.build.locator(self.compiler));
         let source = self.compiler.timed("print C", || {
             if let Some(filter) = self.filter() {
                 return filter.c(top);
             }
-            tybec_backend_c::print(
+            let (with_calls, instructions) = tiled.map(tiling::calls).unzip();
+            let (design, instructions) =
+                (with_calls.as_ref().unwrap_or(design), instructions.unwrap_or_default());
+            tybec_backend_c::print_tiled(
                 design,
+                &instructions,
                 top,
-                &self.build.locator(self.compiler),
+                &locator,
                 opt::routine,
                 self.max_unrolled,
             )
@@ -220,6 +242,7 @@ fn options_on(Platform { device, board, array, isa, .. }: &Platform, shared: &Sh
         },
         device: device.clone(),
         isa: isa.clone(),
+        objective: shared.objective.unwrap_or_default(),
         platform: array.clone().unwrap_or_default(),
         deployment: deployment(board, &shared.system)?,
         protocol: Protocol { no_stall: shared.no_stall, reset_low: shared.reset_low, line: shared.frame },

@@ -6,7 +6,7 @@ use tybec_ir::{Op, Type};
 
 use super::shapes::Part;
 use super::{Kernel, Tape, VECTOR_BYTES};
-use crate::scalar::{self, literal, local_type};
+use crate::scalar::{literal, local_type};
 use crate::{Printer, emit, real};
 
 const NUMBERS_IN_LINE: usize = 24;
@@ -98,10 +98,7 @@ impl Printer<'_> {
                 Part::Arith { arith, ty, operands, is_exposed } => {
                     let (names, types): (Vec<_>, Vec<_>) =
                         stack.drain(stack.len() - usize::from(operands)..).unzip();
-                    match ty.is_int() && types.iter().all(|ty| ty.is_int()) {
-                        true => (ty, scalar::arith(arith, ty, types[0], &names, &mut self.helpers)),
-                        false => (ty, real::arith(arith, ty, &names, &types, is_exposed, &mut self.helpers)),
-                    }
+                    (ty, self.operation(arith, ty, (&names, &types), is_exposed))
                 }
                 Part::Table(value) => {
                     let (Op::Table(id), Some((index, _))) = (self.graph.op(value), stack.pop()) else {

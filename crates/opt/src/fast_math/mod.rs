@@ -1,6 +1,5 @@
 //! The rewrites of floats that may change a result. None looks at a device, so no device changes one.
 
-mod contract;
 mod fuse;
 mod reciprocal;
 mod signs;
@@ -19,19 +18,21 @@ pub struct FastMath {
     pub fuse: bool,
 }
 
-/// `None` if nothing is allowed.
-pub fn fast_math(design: &Design, allowed: FastMath) -> Option<Design> {
+/// `None` if nothing is allowed. `contract` tiles a design with `fma`.
+pub fn fast_math(design: &Design, allowed: FastMath, contract: fn(&Design) -> Design) -> Option<Design> {
     if allowed == FastMath::default() {
         return None;
     }
-    let mut design = simplify(design);
-    if allowed.reassociate {
-        design = simplify(&reorder_floats(&signs::absorb(&reciprocal::share(&design))));
-    }
+    let design = if allowed.reassociate { reassociate(design) } else { simplify(design) };
     Some(match allowed.fuse {
         // A large design's sums are spread over time and over units, so no one place sees all their exponents.
-        true if design.is_large() => fuse::flush(&contract::contract(&design)),
+        true if design.is_large() => fuse::flush(&contract(&design)),
         true => fuse::fuse(&design),
-        false => contract::contract(&design),
+        false => contract(&design),
     })
+}
+
+/// All that [`FastMath::reassociate`] allows, short of contraction.
+pub fn reassociate(design: &Design) -> Design {
+    simplify(&reorder_floats(&signs::absorb(&reciprocal::share(&simplify(design)))))
 }

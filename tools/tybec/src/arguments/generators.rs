@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use tybec_driver::ir::Type;
 
 use super::{Bits, Products, Running, Source, Sparse, misuse, up_to};
@@ -48,15 +48,6 @@ pub struct Generators {
     pub bits: Bits,
 }
 
-/// What a search or a tiling keeps small.
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Objective {
-    Count,
-    Latency,
-    Accuracy,
-    Area,
-}
-
 impl Generator {
     /// Each with its subcommand, and the extension of its files.
     const ALL: [(Generator, &str, &str); 4] = [
@@ -65,12 +56,6 @@ impl Generator {
         (Generator::Poly, "poly", "toml"),
         (Generator::Bits, "bits", "str"),
     ];
-}
-
-impl Objective {
-    pub fn name(self) -> String {
-        self.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
-    }
 }
 
 impl Source {

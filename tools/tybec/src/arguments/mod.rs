@@ -11,10 +11,11 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use tybec_driver::cost::{Device, Home};
 use tybec_driver::ir::Cond;
+pub use tybec_driver::isel::Objective;
 use tybec_driver::{Multipliers, Pass, Stop, Variant};
 
 pub use self::bits::Bits;
-pub use self::generators::{Generate, Generator, Generators, Given, Objective};
+pub use self::generators::{Generate, Generator, Generators, Given};
 pub use self::isa::Isa;
 pub use self::sparse::Sparse;
 
@@ -51,6 +52,9 @@ pub struct Products {
     /// Write the design in these forms
     #[arg(long, value_name = "FORM", value_delimiter = ',')]
     pub emit: Vec<Form>,
+    /// Print the instructions that would save most, as XML; --isa says what the processor already has
+    #[arg(long, conflicts_with_all = ["cost", "emit"])]
+    pub suggest_instructions: bool,
 }
 
 #[derive(Args)]
@@ -143,7 +147,7 @@ pub enum Command {
         #[arg(long, hide = true)]
         stdio: bool,
     },
-    /// List the built-in devices and boards, or print the file of one
+    /// List the built-in devices, boards and instruction sets, or print the file of one
     #[command(after_help = "Example:\n  tybec devices ecp5-25f > mine.toml")]
     Devices { name: Option<String> },
     /// Print a script that completes tybec's arguments
@@ -246,8 +250,11 @@ pub struct Shared {
     #[arg(long, global = true, value_name = "NAME|FILE")]
     pub isa: Option<String>,
     /// What a tiling, a polynomial's scheme or an order of elimination keeps small [default: count; for poly, latency]
-    #[arg(long, global = true)]
+    #[arg(long, global = true, value_parser = one_of(Objective::ALL, Objective::name))]
     pub objective: Option<Objective>,
+    /// Count latency with so many instructions in a cycle, or with no N, the set's own number [default: any number]
+    #[arg(long, global = true, value_name = "N", require_equals = true, value_parser = up_to(1024))]
+    pub issue: Option<Option<u32>>,
     /// Leave out tready, for a system that never stalls
     #[arg(long, global = true)]
     pub no_stall: bool,
@@ -374,7 +381,7 @@ pub enum MessageFormat {
 
 impl Products {
     pub fn are_wanted(&self) -> bool {
-        self.cost || !self.emit.is_empty()
+        self.cost || !self.emit.is_empty() || self.suggest_instructions
     }
 }
 
@@ -404,7 +411,7 @@ impl Shared {
             ("--board", self.board.clone()),
             ("--platform", self.platform.clone()),
             ("--isa", self.isa.clone()),
-            ("--objective", self.objective.map(Objective::name)),
+            ("--objective", self.objective.map(|objective| objective.name().into())),
             ("--frame", text(&self.frame)),
             ("--iterations", text(iterations)),
             ("--until", until.as_ref().map(test)),
@@ -432,6 +439,7 @@ impl Shared {
         valued
             .flat_map(|(flag, value)| [flag.into(), value])
             .chain(switches)
+            .chain(self.issue.map(|issue| issue.map_or("--issue".into(), |issue| format!("--issue={issue}"))))
             .chain(self.generators.flags())
             .collect()
     }

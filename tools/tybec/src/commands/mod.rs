@@ -10,6 +10,7 @@ mod verify;
 
 use clap::CommandFactory;
 use tybec_driver::frontend::{Code, Pins};
+use tybec_driver::isel::{self, Tiled};
 use tybec_lsp::Settings;
 use tybec_report::{CostReport, OversizeReport};
 
@@ -17,7 +18,7 @@ use crate::arguments::{Arguments, Command, Form, Generate, Generator, Products, 
 use crate::failure::{Failure, Result, Terminal, print, say};
 use crate::problem::Problem;
 use crate::project::overriding;
-use crate::{Project, files, platform, synthesis};
+use crate::{Project, files, platform, synthesis, tiling};
 
 pub fn dispatch(arguments: &Arguments, terminal: &Terminal) -> Result<()> {
     let open = |source| Project::open(terminal, source, arguments);
@@ -91,6 +92,9 @@ fn generate(
 }
 
 fn compile(project: &Project, arguments: &Products) -> Result<()> {
+    if arguments.suggest_instructions {
+        return suggest(project);
+    }
     let mut written = emit::emit(project, &arguments.emit)?;
     written.extend(arguments.html.as_deref().map(|path| explore::cost_page(project, path)).transpose()?);
     if arguments.emit.contains(&Form::Verilog) && !arguments.cost {
@@ -98,7 +102,7 @@ fn compile(project: &Project, arguments: &Products) -> Result<()> {
     }
     if arguments.cost {
         let (mut json, mut text) = cost(project)?;
-        let (keys, more) = more(project);
+        let (keys, more) = more(project)?;
         keys.into_iter().for_each(|(key, value)| json[key] = value);
         text += &more;
         let (compiler, build) = (project.compiler, project.build);
@@ -115,15 +119,33 @@ fn compile(project: &Project, arguments: &Products) -> Result<()> {
         print(|out| write!(out, "{text}{}", if written.is_empty() { "" } else { "\n" }))?;
     } else if written.is_empty() {
         let summary = tybec_report::summary(&project.top, project.build.design(project.compiler)?);
-        print(|out| write!(out, "{summary}{}", more(project).1))?;
+        let (_, more) = more(project)?;
+        print(|out| write!(out, "{summary}{more}"))?;
     }
     written.iter().try_for_each(|path| say(format_args!("wrote {}", path.display())))
 }
 
-/// What a generator has to add, as JSON and as a paragraph.
-fn more(project: &Project) -> (serde_json::Map<String, serde_json::Value>, String) {
-    let (keys, text) = project.problem.as_ref().map(Problem::report).unwrap_or_default();
-    (keys, if text.is_empty() { text } else { format!("\n{text}") })
+/// What an instruction set and a generator have to add, as JSON and as paragraphs.
+fn more(project: &Project) -> Result<(serde_json::Map<String, serde_json::Value>, String)> {
+    let on_processor =
+        |tiled: &Tiled| tiling::report(tiled, project.issue.map(|own| own.unwrap_or(tiled.set.issue)));
+    let parts =
+        project.tiled()?.map(on_processor).into_iter().chain(project.problem.iter().map(Problem::report));
+    let (keys, paragraphs): (Vec<_>, Vec<_>) = parts.unzip();
+    let text = paragraphs.iter().filter(|text| !text.is_empty()).map(|text| format!("\n{text}")).collect();
+    Ok((keys.into_iter().flatten().collect(), text))
+}
+
+fn suggest(project: &Project) -> Result<()> {
+    let (compiler, build) = (project.compiler, project.build);
+    let (design, base) = (build.runnable(compiler)?, build.options(compiler).isa.as_deref());
+    let (suggestions, total) = compiler.timed("suggest", || isel::suggest(design, base));
+    if suggestions.is_empty() {
+        project
+            .terminal
+            .note("No instruction of up to four operations and three inputs would save anything.");
+    }
+    print(|out| out.write_all(isel::as_xml(&project.top, &suggestions, total).as_bytes()))
 }
 
 /// The report, as JSON and as text.

@@ -1,0 +1,130 @@
+//! Chooses tiles, by Koes and Goldstein's "Near-Optimal Instruction Selection on DAGs".
+//!
+//! The graph is first tiled as if it were a tree, which is optimal if it is one. A shared node that several tiles
+//! then compute again is fixed as a root if that is cheaper, and the graph is tiled once more.
+
+use tybec_ir::Value;
+
+use crate::cover::{Cover, Tiles};
+
+/// What is to be covered, and at what price.
+pub struct Problem<'a, 'r> {
+    pub tiles: &'a Tiles,
+    pub nodes: usize,
+    /// The values that must be computed.
+    pub roots: &'r [Value],
+    /// By tile.
+    pub costs: &'a [i64],
+}
+
+impl<'a> Problem<'a, '_> {
+    /// The cover of least total cost, or nearly.
+    pub fn cheapest(&self) -> Cover<'a> {
+        let mut is_fixed = vec![false; self.nodes];
+        let (chosen, shares) = self.bottom_up(&is_fixed);
+        let mut first = Cover::select(self.tiles, self.costs, chosen, self.roots);
+        if !self.improve_sharing(&mut first, &shares, &mut is_fixed) {
+            return self.refined(first);
+        }
+        let second = Cover::select(self.tiles, self.costs, self.bottom_up(&is_fixed).0, self.roots);
+        std::cmp::min_by_key(self.refined(first), self.refined(second), |cover| cover.cost)
+    }
+
+    /// Of the covers with the least latency, a cheap one. `waits` lists what a tile's result must wait for.
+    pub fn fastest<'b>(
+        &self,
+        latency: impl Fn(u32) -> u32,
+        waits: impl Fn(Value, u32) -> &'b [Value],
+    ) -> Cover<'a> {
+        let mut earliest = vec![0u64; self.nodes];
+        let ready = |earliest: &[u64], value: Value, tile: u32| {
+            let before = waits(value, tile).iter().filter(|&&input| input < value);
+            before.map(|input| earliest[input.position()]).fold(0, u64::max) + u64::from(latency(tile))
+        };
+        for value in self.values() {
+            let times = self.tiles.of(value).map(|tile| ready(&earliest, value, tile));
+            earliest[value.position()] = times.fold(u64::MAX, u64::min);
+        }
+        let end = self.roots.iter().map(|root| earliest[root.position()]).fold(0, u64::max);
+        let (Cover { mut chosen, .. }, (_, shares)) =
+            (self.cheapest(), self.bottom_up(&vec![false; self.nodes]));
+        let mut deadlines = vec![None; self.nodes];
+        self.roots.iter().for_each(|root| deadlines[root.position()] = Some(end));
+        for value in self.values().rev() {
+            let Some(deadline) = deadlines[value.position()] else { continue };
+            let cheapest = chosen[value.position()];
+            let in_time = self.tiles.of(value).filter(|&tile| ready(&earliest, value, tile) <= deadline);
+            let tile = in_time.min_by_key(|&tile| (tile != cheapest, self.share(tile, &shares)));
+            let tile = tile.expect("a deadline is never before the earliest time");
+            chosen[value.position()] = tile;
+            let start = deadline - u64::from(latency(tile));
+            for input in waits(value, tile).iter().filter(|&&input| input < value) {
+                let known = &mut deadlines[input.position()];
+                *known = Some(known.unwrap_or(start).min(start));
+            }
+        }
+        Cover::select(self.tiles, self.costs, chosen, self.roots)
+    }
+
+    fn values(&self) -> impl DoubleEndedIterator<Item = Value> + use<> {
+        (0..self.nodes).map(Value::at)
+    }
+
+    /// The best tile of each node, and its *share*: the cost of its tree, less those of its operands' trees.
+    /// The trees' own costs would overflow, as they count a shared node once for each path to it.
+    fn bottom_up(&self, is_fixed: &[bool]) -> (Vec<u32>, Vec<i64>) {
+        let (mut chosen, mut shares) = (Vec::with_capacity(self.nodes), Vec::with_capacity(self.nodes));
+        for value in self.values() {
+            let tile = self.best(value, &shares, |inner| is_fixed[inner.position()]);
+            shares.push(self.share(tile, &shares));
+            chosen.push(tile);
+        }
+        (chosen, shares)
+    }
+
+    fn share(&self, tile: u32, shares: &[i64]) -> i64 {
+        let inner = self.tiles.inner(tile).iter().map(|inner| shares[inner.position()]);
+        inner.fold(self.costs[tile as usize], i64::saturating_sub)
+    }
+
+    fn best(&self, value: Value, shares: &[i64], is_fixed: impl Fn(Value) -> bool) -> u32 {
+        let allowed =
+            self.tiles.of(value).filter(|&tile| !self.tiles.inner(tile).iter().any(|&inner| is_fixed(inner)));
+        allowed.min_by_key(|&tile| self.share(tile, shares)).expect("some tile covers the node alone")
+    }
+
+    /// Cuts the tiles at each node that is computed more than once, where that saves. Says whether any did.
+    fn improve_sharing(&self, cover: &mut Cover, shares: &[i64], is_fixed: &mut [bool]) -> bool {
+        let computed = self.values().filter(|&root| cover.is_computed(root));
+        let covered = |root: Value| {
+            self.tiles.inner(cover.chosen[root.position()]).iter().map(move |&inner| (inner, root))
+        };
+        let mut overlaps: Vec<(Value, Value)> = computed.flat_map(covered).collect();
+        overlaps.sort_unstable();
+        overlaps.dedup();
+        let (mut cuts, mut has_fixed) = (Vec::new(), false);
+        for group in overlaps.chunk_by(|a, b| a.0 == b.0).rev() {
+            let shared = group[0].0;
+            if group.len() + usize::from(cover.is_computed(shared)) > 1 {
+                let cut = |inner: Value| inner == shared || is_fixed[inner.position()];
+                cuts.clear();
+                cuts.extend(group.iter().map(|&(_, root)| (root, self.best(root, shares, cut))));
+                is_fixed[shared.position()] = cover.improve(&cuts);
+                has_fixed |= is_fixed[shared.position()];
+            }
+        }
+        has_fixed
+    }
+
+    /// Tries each node's other tiles, now that it is known what is computed in any case.
+    fn refined(&self, mut cover: Cover<'a>) -> Cover<'a> {
+        for value in self.values() {
+            for tile in self.tiles.of(value) {
+                if cover.is_computed(value) && tile != cover.chosen[value.position()] {
+                    cover.improve(&[(value, tile)]);
+                }
+            }
+        }
+        cover
+    }
+}
