@@ -76,6 +76,7 @@ pub fn arith(
     let is_on_bits = match arith {
         Arith::Select => return scalar::arith(arith, ty, source, operands, helpers),
         Arith::Bitcast => true,
+        _ if arith.is_elementary(ty) => false,
         Arith::Mul | Arith::Div | Arith::Sqrt | Arith::Fma | Arith::Shl | Arith::Shr | Arith::Convert(_) => {
             false
         }

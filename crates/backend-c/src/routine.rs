@@ -3,8 +3,9 @@
 use std::fmt::Write;
 
 use rustc_hash::FxHashSet;
-use tybec_ir::{Arith, Cond, Graph, Op, Range, Routine, Type, Value};
+use tybec_ir::{Arith, Cond, Format, Graph, Int, Op, Range, Routine, Type, Value};
 
+use crate::real;
 use crate::scalar::local_type;
 
 /// A longer routine gains too little from vectors to be worth its copies.
@@ -13,9 +14,12 @@ const MAX_INLINED_LINES: usize = 2000;
 /// A value is one or more unsigned words, lowest first, of which the last is extended by the value's sign.
 struct Printer<'a> {
     graph: &'a Graph,
+    name: &'a str,
     word_bits: u32,
     /// The name and the expression of each local.
     locals: Vec<(String, String)>,
+    /// The name and the words of each table.
+    tables: Vec<(String, Vec<Int>)>,
 }
 
 /// The definition of a function on the bits of operands of these `types`.
@@ -24,11 +28,13 @@ pub fn function(name: &str, Routine { graph, result }: &Routine, ty: Type, types
     let live = || graph.values().filter(|value| is_live[value.position()]);
     let is_narrow = |value: Value| match graph.op(value) {
         Op::Arith(Arith::Shl | Arith::Shr) if graph.bits(graph.operands(value)[1]) > 32u32.ilog2() => false,
+        Op::Arith(Arith::Log) => graph.bits(graph.operands(value)[0]) <= Format::BINARY32.fraction,
         _ => graph.bits(value) <= 32,
     };
     // Narrow words double the lanes of a vector.
     let word_bits = if live().all(is_narrow) { 32 } else { Routine::WORD_BITS };
-    let mut printer = Printer { graph, word_bits, locals: vec![("zero".into(), "0".into())] };
+    let locals = vec![("zero".into(), "0".into())];
+    let mut printer = Printer { graph, name, word_bits, locals, tables: Vec::new() };
     live().for_each(|value| printer.define(value));
 
     let returned = local_type(ty.as_int());
@@ -47,7 +53,9 @@ pub fn function(name: &str, Routine { graph, result }: &Routine, ty: Type, types
     }
     let linkage = if lines.len() <= MAX_INLINED_LINES { "TYBEC_INLINE" } else { "static" };
     let parameters = types.iter().enumerate().map(|(nth, ty)| format!("{} x{nth}", local_type(ty.as_int())));
-    let mut text = format!("{linkage} {returned} {name}({}) {{\n", parameters.collect::<Vec<_>>().join(", "));
+    let tables = printer.tables.iter().filter(|table| needed.contains(&table.0[..]));
+    let mut text: String = tables.map(|(name, words)| table(name, words, word_bits)).collect();
+    text += &format!("{linkage} {returned} {name}({}) {{\n", parameters.collect::<Vec<_>>().join(", "));
     for nth in (0..types.len()).filter(|nth| !needed.contains(&format!("x{nth}")[..])) {
         writeln!(text, "  (void)x{nth};").expect("writing to memory succeeds");
     }
@@ -56,6 +64,15 @@ pub fn function(name: &str, Routine { graph, result }: &Routine, ty: Type, types
         writeln!(text, "  uint{word_bits}_t {local} = {expression};").expect("writing to memory succeeds");
     }
     text + &last
+}
+
+/// Entries are as wide as the routine's words, so that one instruction gathers a vector of them.
+fn table(name: &str, words: &[Int], bits: u32) -> String {
+    let row = |words: &[Int]| {
+        format!(" {}\n", words.iter().map(|word| format!(" {word:#x}u,")).collect::<String>())
+    };
+    let rows: String = words.chunks(256 / bits as usize).map(row).collect();
+    format!("static const uint{bits}_t {name}[{}] = {{\n{rows}}};\n\n", words.len())
 }
 
 /// A compiler may turn `?:` into a branch, which data like these mispredict and no vector can take.
@@ -105,10 +122,14 @@ impl Printer<'_> {
         let (graph, size) = (self.graph, self.word_bits);
         let (ty, operands) = (graph.ty(value), graph.operands(value));
         for nth in 0..self.count(ty) {
+            let word_of = |whole: &Int| Type::unsigned(size).wrap(&(whole >> (nth * size) as usize));
             let (expression, may_wrap) = match graph.op(value) {
-                Op::Const(id) => {
-                    let word = Type::unsigned(size).wrap(&(graph.constant(id) >> (nth * size) as usize));
-                    (format!("{word:#x}u"), false)
+                Op::Const(id) => (format!("{:#x}u", word_of(graph.constant(id))), false),
+                Op::Table(id) => {
+                    let name = format!("{}_{}", self.name, self.word(value, nth));
+                    let entry = format!("{name}[{}]", self.word(operands[0], 0));
+                    self.tables.push((name, graph.table(id).iter().map(word_of).collect()));
+                    (entry, false)
                 }
                 Op::Read(parameter) => (format!("(uint{size}_t)(x{parameter} >> {})", nth * size), false),
                 Op::Arith(arith) => {
@@ -157,6 +178,7 @@ impl Printer<'_> {
             Arith::Shl => format!("{a} << {b}"),
             Arith::Shr if graph.ty(operands[0]).is_signed() => self.signed_shift(&a, b),
             Arith::Shr => format!("{a} >> {b}"),
+            Arith::Log => self.leading_one(&a),
             Arith::Cmp(cond) => self.compare(cond, operands[0], operands[1]),
             Arith::Select => choose(&self.word(operands[0], 0), &b, &c),
             Arith::Pick => {
@@ -180,6 +202,18 @@ impl Printer<'_> {
             }
             _ => unreachable!("`{}` is expanded before it reaches a routine", arith.name()),
         }
+    }
+
+    /// The position of a short word's leading one, read off the float that has its value. That is exact, and
+    /// vectors have it where they have no count of zeros.
+    fn leading_one(&self, word: &str) -> String {
+        let format = if self.word_bits == 32 { Format::BINARY32 } else { Format::BINARY64 };
+        let (real, suffix) = real::native(format.ty()).expect("C has the type");
+        let (both, places) =
+            (format!("union {{ uint{}_t bits; {real} real; }}", self.word_bits), format.fraction);
+        let unit = format.one() + (u128::from(places) << places);
+        let exact = format!("({both}){{{word} | {unit:#x}u}}.real - 0x1p{places}{suffix}");
+        format!("(({both}){{.real = {exact}}}.bits >> {places}) - {}", format.bias())
     }
 
     fn compare(&self, cond: Cond, a: Value, b: Value) -> String {

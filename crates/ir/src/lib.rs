@@ -8,6 +8,7 @@ mod chain;
 mod column;
 mod dag;
 mod design;
+pub mod elementary;
 pub mod eval;
 mod fault;
 mod float;

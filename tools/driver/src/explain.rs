@@ -3,7 +3,7 @@
 use tybec_cost::Estimate;
 use tybec_frontend::{Code, Diagnostic};
 use tybec_ir::shell::Shell;
-use tybec_ir::{Arith, Design, Op, Origin};
+use tybec_ir::{Arith, Design, Format, Op, Origin, elementary};
 use tybec_sched::{MAX_BUFFER, Refusal};
 
 use crate::{Options, Variant};
@@ -16,18 +16,27 @@ const MAX_UNITS_IN_ALL: u32 = 4096;
 pub fn unsupported(design: &Design) -> Option<Diagnostic<Origin>> {
     let graph = &design.graph;
     let (value, arith) = graph.values().find_map(|value| match graph.op(value) {
-        Op::Arith(arith) if arith.is_elementary(graph.ty(value)) => Some((value, arith)),
+        Op::Arith(arith)
+            if arith.is_elementary(graph.ty(value)) && !elementary::supports(graph.ty(value)) =>
+        {
+            Some((value, arith))
+        }
         _ => None,
     })?;
-    let message = format!("`{}` on `{}` is not supported yet", arith.name(), graph.ty(value));
-    let remedy =
-        "write it as a polynomial or a `table`; checking, `--emit tirl` and `--emit dot` take it as it is";
+    let (ty, Format { exponent, fraction }) = (graph.ty(value), elementary::WIDEST_FLOAT);
+    let limit = match ty.is_float() {
+        true => format!("floats of up to {exponent} exponent bits and {fraction} fraction bits"),
+        false => format!("fixed point of up to {} bits", elementary::MAX_FIXED_BITS),
+    };
+    let message = format!("`{}` takes {limit}, and `{ty}` has more", arith.name());
+    let remedy = "convert to a narrower type first";
     Some(Diagnostic::new(Code::Unsupported, graph.origin(value), message, remedy))
 }
 
 /// About how many the design has as a pipeline.
 fn primitives(Design { graph, .. }: &Design) -> u64 {
     let primitives = |value| match graph.op(value) {
+        Op::Arith(arith) if arith.is_elementary(graph.ty(value)) => 12 * graph.bits(value),
         Op::Arith(Arith::Div | Arith::Rem | Arith::Sqrt | Arith::Pow) => 12 * graph.bits(value),
         Op::Arith(_) | Op::Reduce { .. } if graph.ty(value).is_float() => 4 * graph.bits(value),
         _ => 4,

@@ -1,5 +1,6 @@
 //! The evaluator: the definition of what a design computes. The constant folder is the same code.
 
+mod elementary;
 mod fixed;
 mod float;
 mod fused;
@@ -74,9 +75,9 @@ pub fn pad<'a>(interface: &Interface, inputs: &'a [Column], horizon: u64) -> Vec
     padded
 }
 
-/// The result of an operation on constants, unless it has no definition yet.
+/// The result of an operation on constants, unless it has no definition.
 pub fn fold(arith: Arith, ty: Type, operands: &[(&Int, Type)]) -> Option<Int> {
-    if arith.is_elementary(ty) || matches!(arith, Arith::Unit(_)) {
+    if (arith.is_elementary(ty) && !crate::elementary::supports(ty)) || matches!(arith, Arith::Unit(_)) {
         return None;
     }
     let blocks: SmallVec<[_; 3]> =
@@ -94,6 +95,7 @@ fn apply<W: Word>(arith: Arith, ty: Type, operands: &[(&[W], Type)], out: &mut [
         (Arith::Convert(conversion), _) if !(source.is_int() && ty.is_int()) => {
             fixed::convert(conversion, ty, operands[0], out)
         }
+        _ if arith.is_elementary(ty) => elementary::apply(arith, ty, operands, out),
         (_, Type::Int { .. }) => integer::apply(arith, ty, operands, out),
         (_, Type::Fixed { .. }) => fixed::apply(arith, ty, operands, out),
         (_, Type::Float { .. }) => {

@@ -249,6 +249,16 @@ impl<'t> Exact<'t> {
         })
     }
 
+    /// `entries[index]`, and zero past the end. The index is not negative.
+    pub fn entry(&mut self, entries: impl Iterator<Item = Int>, index: Value) -> Value {
+        let reachable = usize::try_from(&self.range(index).high).map_or(usize::MAX, |high| high + 1);
+        let entries: Vec<Int> = entries.take(reachable).collect();
+        let beyond = (entries.len() < reachable).then_some(Int::ZERO);
+        let range = Range::around(entries.iter().cloned().chain(beyond));
+        let ty = range.ty();
+        self.record(|builder| builder.lookup_constant(ty, entries.into(), index), Some(range))
+    }
+
     /// One node, as narrow as its range allows.
     pub fn primitive(&mut self, arith: Arith, operands: &[Value], into: Wrap) -> Value {
         let mut range = self.exact_range(arith, operands);

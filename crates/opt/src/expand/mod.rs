@@ -4,6 +4,7 @@
 //! is narrowed to its range on the way.
 
 mod divide;
+mod elementary;
 mod fixed;
 mod float;
 mod multiply;
@@ -111,6 +112,7 @@ fn arith(
                 None => float::convert::to_whole(exact, parts, ty, conversion.nearest),
             }
         }
+        _ if arith.is_elementary(ty) => elementary::apply(exact, arith, ty, operands),
         (_, Some(format), _) => floats.arith(exact, arith, format, operands),
         _ if ty.is_int() => integer(exact, arith, ty, operands),
         _ => fixed::arith(exact, arith, ty, operands, types[types.len() - 1]),

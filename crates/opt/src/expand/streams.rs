@@ -63,12 +63,7 @@ pub fn node(exact: &mut Exact, floats: &mut Floats, old: &Graph, value: Value, o
             })
         }
         Op::Table(id) => guarded(exact, operands[0], old.table(id).len() as u32, |exact, position| {
-            let reachable = usize::try_from(&exact.range(position).high).map_or(usize::MAX, |high| high + 1);
-            let entries: Vec<Int> =
-                old.table(id).iter().take(reachable).map(|entry| carrier(ty).wrap(entry)).collect();
-            let range = Range::around(entries.iter().cloned().chain([Int::ZERO]));
-            let entry = exact.raw(|builder| builder.lookup_constant(range.ty(), entries.into(), position));
-            exact.assume(entry, range)
+            exact.entry(old.table(id).iter().map(|entry| carrier(ty).wrap(entry)), position)
         }),
         Op::Merge => {
             let lanes: Vec<Value> = (0..operands.len()).map(source).collect();

@@ -169,20 +169,22 @@ fn a_device_file_replaces_a_built_in_one() {
 }
 
 #[test]
-fn a_float_design_is_checked_but_not_built() {
+fn a_sine_past_the_limit_is_checked_but_not_built() {
     let scratch = Scratch::with(
         "design.tirl",
         kernel(
             4,
             &[("x", "float32")],
             &[("y", "float32")],
-            "float32 %t = mul float32 %x, 0.1  float32 %u = sin float32 %t  float32 %y = add float32 %u, -0.0",
+            "float32 %t = mul float32 %x, 0.1  float_e12m9 %w = convert float32 %t
+             float_e12m9 %s = sin float_e12m9 %w  float32 %u = convert float_e12m9 %s
+             float32 %y = add float32 %u, -0.0",
         ),
     );
     scratch.run("tybec --emit tirl").success();
     let printed = scratch.read("build/k_design.tirl");
     assert!(printed.contains("0.100000001490116119384765625") && printed.contains("-0.0"), "{printed}");
     for arguments in ["--cost", "--emit verilog", "--emit c", "run --in x=1", "verify", "synth"] {
-        assert!(scratch.run(&format!("tybec {arguments}")).fault().contains("not supported yet"));
+        assert!(scratch.run(&format!("tybec {arguments}")).fault().contains("up to 11 exponent bits"));
     }
 }

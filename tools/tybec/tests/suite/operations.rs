@@ -95,7 +95,7 @@ impl Ty {
             "or" => a | b,
             "xor" => a ^ b,
             "shr" if self.signed => (x >> b.min(127)) as u128,
-            "shl" | "shr" if b >= self.bits.into() => 0,
+            "shl" | "shr" if b >= u128::from(self.bits) => 0,
             "shl" => a << b,
             "shr" => a >> b,
             "min" => {

@@ -54,7 +54,17 @@ fn each_file_gets_its_verdict() {
         }
     }
     copy("tirl", "branch_missing_callee").run("tybec -D MINIMAL4TEST").success();
-    assert!(copy("tirl", "cos_pow").run("tybec --cost").fault().contains("not supported yet"));
+}
+
+/// The others are verified with their results, below.
+#[test]
+#[ignore = "needs TYBEC_SHARED, Icarus and Verilator"]
+fn designs_with_no_expected_results_verify() {
+    let index = fs::read_to_string(data().join("tirl/index.tsv")).unwrap();
+    let names = index.lines().filter_map(|row| Some(row.split_once(".tirl\tok")?.0));
+    let names: Vec<_> = names.filter(|name| !data().join("tirl/expected").join(name).exists()).collect();
+    assert_eq!(names.len(), 4);
+    names.into_iter().for_each(|name| drop(copy("tirl", name).run("tybec verify").success()));
 }
 
 #[test]

@@ -18,7 +18,8 @@ use tybec_ir::{Arith, Format, Rounding, Value};
 
 use self::exponent::Exponent;
 pub use self::hybrid::hybrid;
-use self::round::{Real, normalize, round};
+pub use self::round::normalize;
+use self::round::{Real, round};
 use crate::exact::Exact;
 
 /// A format, and whether its subnormals count as zeros.
