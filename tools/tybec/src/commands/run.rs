@@ -39,7 +39,8 @@ pub fn run(mut project: Project, running: &Running) -> Result<()> {
         // Standard output may be the results.
         project.terminal.note(&ending(&solution));
     }
-    let outputs = solution.outputs;
+    let mut outputs = solution.outputs;
+    project.filter().iter().for_each(|filter| filter.trim(&inputs[0], &mut outputs[0]));
     if project.directory.is_none() {
         return print(|out| data::table::write(arrays, &outputs, out));
     }

@@ -17,7 +17,7 @@ use crate::Project;
 use crate::failure::{Failure, Result};
 
 /// The most elements that a run may hold in memory.
-const MAX_ELEMENTS: u64 = 1 << 29;
+pub const MAX_ELEMENTS: u64 = 1 << 29;
 
 /// A column, and where the user's data for it came from.
 struct Given {
@@ -122,7 +122,10 @@ fn read_argument(
         )]);
     }
     project.inputs.push(value.into());
-    let column = if npy::is_npy(value) {
+    let is_raw = Path::new(value).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bin"));
+    let column = if let Some(filter) = project.filter().filter(|_| is_raw) {
+        filter.read_raw(Path::new(value))?
+    } else if npy::is_npy(value) {
         npy::read(value, input.ty)?
     } else if market::is_market(value) {
         let pattern = project.solve().and_then(|problem| Some(problem.matrix(index)?.0));
