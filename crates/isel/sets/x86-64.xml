@@ -14,6 +14,9 @@
   <instruction name="vpshufb" primitive="shuffle" inputs="256 256" output="256" latency="1"
     header="immintrin.h" requires="__x86_64__ avx2"
     macro="#define __name__(x, picks) _mm256_shuffle_epi8((__m256i)(x), (__m256i)(picks))"/>
+  <instruction name="vpshufb" primitive="shuffle" inputs="512 512" output="512" latency="1"
+    header="immintrin.h" requires="__x86_64__ avx512bw"
+    macro="#define __name__(x, picks) _mm512_shuffle_epi8((__m512i)(x), (__m512i)(picks))"/>
 
   <instruction name="vpermb" primitive="permute" inputs="512 512" output="512" latency="3"
     header="immintrin.h" requires="__x86_64__ avx512bw avx512vbmi"

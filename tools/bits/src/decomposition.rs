@@ -50,10 +50,12 @@ impl Part {
         let (nth, all) = (|nth: usize, size: usize| nth * size..(nth + 1) * size, || 0..usize::MAX);
         let parts: Vec<Matrix> = match transform {
             Transform::RowSplit => (0..down).map(|row| matrix.window(nth(row, outputs), all())).collect(),
-            Transform::ColSplit => (0..across).map(|column| matrix.window(all(), nth(column, inputs))).collect(),
-            Transform::DiagSplit => {
-                (0..across.max(down)).map(|block| matrix.window(nth(block, outputs), nth(block, inputs))).collect()
+            Transform::ColSplit => {
+                (0..across).map(|column| matrix.window(all(), nth(column, inputs))).collect()
             }
+            Transform::DiagSplit => (0..across.max(down))
+                .map(|block| matrix.window(nth(block, outputs), nth(block, inputs)))
+                .collect(),
             Transform::RateSplit => at_one_rate(matrix, inputs, outputs).into(),
             Transform::Unroll => unreachable!("it splits nothing"),
         };
@@ -93,7 +95,11 @@ fn at_one_rate(matrix: &Matrix, inputs: usize, outputs: usize) -> [Matrix; 2] {
     [Matrix { columns: matrix.columns, rows }, Matrix::routing(width, count, &apart, &packed)]
 }
 
-fn side_by_side(chains: Vec<Vec<Matrix>>, transform: Transform, [inputs, outputs]: [usize; 2]) -> Option<Vec<Matrix>> {
+fn side_by_side(
+    chains: Vec<Vec<Matrix>>,
+    transform: Transform,
+    [inputs, outputs]: [usize; 2],
+) -> Option<Vec<Matrix>> {
     let depth = chains.iter().map(Vec::len).max()?;
     let widest = chains.iter().flatten().map(|stage| stage.rows.len()).max()?;
     let slot = widest.next_multiple_of(inputs.max(outputs));
@@ -106,7 +112,8 @@ fn side_by_side(chains: Vec<Vec<Matrix>>, transform: Transform, [inputs, outputs
     for (nth, mut chain) in chains.into_iter().enumerate() {
         chain.resize(depth, Matrix::identity(chain.last()?.rows.len()));
         for (index, (stage, part)) in stages.iter_mut().zip(&chain).enumerate() {
-            let (row, column) = (if index + 1 == depth { last } else { slot }, if index == 0 { first } else { slot });
+            let (row, column) =
+                (if index + 1 == depth { last } else { slot }, if index == 0 { first } else { slot });
             // A part past the end of a matrix that is not square has no rows, or no columns.
             let within = |offset: usize, size: usize| if size == 0 { 0 } else { nth * offset };
             stage.add(part, within(row, part.rows.len()), within(column, part.columns));

@@ -77,7 +77,11 @@ impl Filter {
     }
 
     /// A split-join, whose joiner takes `weights[n]` bits from each branch in turn.
-    pub(crate) fn beside(splitter: &Splitter, branches: &[Filter], weights: &[usize]) -> Result<Filter, Misfit> {
+    pub(crate) fn beside(
+        splitter: &Splitter,
+        branches: &[Filter],
+        weights: &[usize],
+    ) -> Result<Filter, Misfit> {
         let (shares, round) = match splitter {
             Splitter::Duplicate => (&vec![1; branches.len()], 1),
             Splitter::RoundRobin(shares) => (shares, shares.iter().sum()),
@@ -90,7 +94,8 @@ impl Filter {
         let starts: Vec<usize> = shares.iter().copied().scan(0, start).collect();
         let joined: Vec<usize> = (0..branches.len()).filter(|&nth| weights[nth] > 0).collect();
         let outputs = (0..joins).flat_map(|join| {
-            let rounds = |nth: usize| branches[nth].needs((join + 1) * weights[nth]).div_ceil(shares[nth].max(1));
+            let rounds =
+                |nth: usize| branches[nth].needs((join + 1) * weights[nth]).div_ceil(shares[nth].max(1));
             let ready = joined.iter().map(|&nth| rounds(nth)).max().unwrap_or(0) * round;
             let starts = &starts;
             joined.iter().flat_map(move |&nth| {
@@ -127,7 +132,9 @@ impl Filter {
 
     /// The fewest bits that make so many come out.
     fn needs(&self, outputs: usize) -> usize {
-        outputs.checked_sub(1).map_or(0, |last| self.ready[last % self.push()] + last / self.push() * self.pop)
+        outputs
+            .checked_sub(1)
+            .map_or(0, |last| self.ready[last % self.push()] + last / self.push() * self.pop)
     }
 }
 

@@ -11,13 +11,14 @@
 //! let text = "bit->bit filter Keep { work push 2 pop 3 { push(pop()); push(pop()); pop(); } }";
 //! let filter = Filter::parse(text, "", &[]).unwrap();
 //! let software = Software::new(&filter, None, &Target::default(), Order::LsbFirst);
-//! let portable = software.paths().last().unwrap();
+//! let portable = software.portable();
 //! assert!(portable.operations * 192 <= 68 * portable.input_bits);
 //! ```
 
 mod c;
 mod decomposition;
 mod design;
+mod error;
 mod filter;
 mod language;
 pub mod limits;
@@ -27,14 +28,15 @@ mod sketch;
 mod software;
 mod streams;
 mod target;
+#[cfg(test)]
+mod tests;
 mod words;
 
 pub use c::harness;
 pub use decomposition::Sketch;
+pub use error::{Error, Kind, Result};
 pub use filter::Filter;
 pub use language::number;
 pub use software::{Path, Software};
 pub use target::Target;
 pub use words::Order;
-
-type Result<T> = std::result::Result<T, tybec_ir::Fault>;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tybec_ir::Fault;
+use crate::{Error, Kind};
 
 /// Brackets, blocks and operators inside one another, in the text.
 pub const NESTING: usize = 100;
@@ -23,6 +23,6 @@ pub const SPLITS: usize = 16;
 /// The operations on sets of 64 positions that go into completing a whole sketch.
 pub const SOLVER_WORK: u64 = 1 << 26;
 
-pub fn exceeded(at: &Range<usize>, what: &str, limit: impl std::fmt::Display, remedy: &str) -> Fault {
-    Fault::new(at.clone(), format!("{what}, and the limit is {limit}"), remedy)
+pub(crate) fn exceeded(at: &Range<usize>, what: &str, limit: impl std::fmt::Display, remedy: &str) -> Error {
+    Error::new(at.clone(), format!("{what}, and the limit is {limit}"), remedy).of(Kind::Limit)
 }

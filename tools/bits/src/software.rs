@@ -6,10 +6,12 @@ use crate::decomposition::Sketch;
 use crate::filter::Filter;
 use crate::search::{self, Block, vectors};
 use crate::target::{Primitive, Requirement, Target};
-use crate::words::{self, Lowering, Op, Order};
+use crate::words::{self, Lowering, Means, Op, Order};
 
-/// A processor starts about half as many operations on vectors in a cycle as on words.
-const VECTOR_COST: usize = 2;
+/// A processor starts about two operations on words in the time of one on vectors.
+const VECTOR_COST: f64 = 2.0;
+/// What a compiler makes of a plain loop with the 128-bit vectors that all usual processors have.
+const PLAIN_COST: f64 = 0.625;
 
 pub struct Software {
     pub(crate) filter: Filter,
@@ -27,11 +29,11 @@ pub struct Path {
     pub operations: usize,
     pub register_bits: usize,
     pub(crate) block: Block,
-    /// The blocks that share a register, side by side.
-    pub(crate) copies: usize,
     pub(crate) requires: BTreeSet<Requirement>,
+    /// Whether it is on words, and simple enough for the C compiler to put on vectors.
+    pub(crate) is_plain: bool,
     /// For each bit of input.
-    cost: f64,
+    pub(crate) cost: f64,
 }
 
 impl Software {
@@ -40,47 +42,45 @@ impl Software {
     /// # Panics
     /// If a program differs from the filter's matrix, which would be a fault in this crate.
     pub fn new(filter: &Filter, sketch: Option<&Sketch>, target: &Target, order: Order) -> Software {
-        let blocks = |target, is_plain| {
-            let how = Lowering { order, target, is_plain };
-            match sketch {
-                Some(sketch) => search::sketched(filter, sketch, how).into_iter().map(|block| (block, None)).collect(),
-                None => search::searched(filter, how).into_iter().map(|(block, found)| (block, Some(found))).collect::<Vec<_>>(),
-            }
+        // A table's timing could betray a key, and permutations are what ciphers are made of.
+        let is_permutation = filter.pop == filter.push() && filter.matrix.routes().is_ok();
+        let on_words = |means| {
+            let how = Lowering { order, target, means, has_tables: !is_permutation };
+            sketch
+                .map_or_else(|| search::searched(filter, how), |sketch| search::sketched(filter, sketch, how))
         };
-        let (none, path) = (Target::default(), |block, copies, extra| Path::new(filter, target, block, copies, extra));
-        let plain = blocks(&none, false);
-        let each = plain.iter().map(|(block, found)| (path(block.clone(), 1, None), found));
-        let (portable, found) = each.min_by(|a, b| a.0.cost.total_cmp(&b.0.cost)).expect("some block is tried");
+        let path = |block, bytes| Path::new(filter, target, block, bytes);
+        let plain = on_words(Means::Shifts);
+        let portable = plain.iter().cloned().chain(on_words(Means::Portable)).map(|block| path(block, 8));
+        let portable = portable.min_by(|a, b| a.cost.total_cmp(&b.cost)).expect("some block is tried");
         let mut fast = Vec::new();
         if [Primitive::Pext, Primitive::Pdep].iter().any(|&primitive| target.find(primitive, 8).is_some()) {
-            fast.extend(blocks(target, false).into_iter().map(|(block, _)| path(block, 1, None)));
+            fast.extend(on_words(Means::Target).into_iter().map(|block| path(block, 8)));
         }
-        // Wherever there is a shuffle there are vectors, and those can run a program for words on several blocks.
-        let units: Vec<_> = [16, 32, 64].into_iter().filter_map(|bytes| Some((bytes, target.find(Primitive::Shuffle, bytes)?))).collect();
-        if !units.is_empty() {
-            let is_plain = plain.iter().all(|(block, _)| block.program.is_shifts_and_masks());
-            for (block, _) in if is_plain { plain.clone() } else { blocks(&none, true) } {
-                fast.extend(units.iter().map(|&(bytes, unit)| path(block.clone(), bytes / 8, Some(unit))));
-            }
+        for bytes in [32, 64].into_iter().filter(|&bytes| target.find(Primitive::Shuffle, bytes).is_some()) {
+            fast.extend(plain.iter().map(|block| path(block.clone(), bytes)).filter(|path| path.is_plain));
         }
         if sketch.is_none() {
-            fast.extend(vectors::all(filter, target, order).into_iter().map(|(block, copies)| path(block, copies, None)));
+            fast.extend(
+                vectors::all(filter, target, order).into_iter().map(|(block, bytes)| path(block, bytes)),
+            );
         }
         fast.retain(|path| path.cost < portable.cost);
         fast.sort_by(|a, b| a.cost.total_cmp(&b.cost));
         let mut paths: Vec<Path> = Vec::new();
         for path in fast {
-            // Where it could run, a faster one would.
+            // Wherever it could run, a faster one would.
             if !paths.iter().any(|faster| faster.requires.is_subset(&path.requires)) {
                 paths.push(path);
             }
         }
+        let sketch =
+            sketch.or(portable.block.found.as_deref()).expect("a search gives its decomposition").clone();
         paths.push(portable);
         for Path { block, method, .. } in &paths {
             let is_right = words::computes(&block.program, &filter.unrolled(block.periods), order);
             assert!(is_right, "the program by {method} is not the filter's matrix");
         }
-        let sketch = sketch.or(found.as_ref()).expect("a search gives its decomposition").clone();
         Software { filter: filter.clone(), target: target.clone(), order, sketch, paths }
     }
 
@@ -89,47 +89,63 @@ impl Software {
         &self.paths
     }
 
-    pub(crate) fn portable(&self) -> &Path {
+    pub fn portable(&self) -> &Path {
         &self.paths[self.paths.len() - 1]
     }
 
     /// The portable path's decomposition, as a sketch.
     pub fn tsl(&self) -> String {
-        let Path { method, operations, input_bits, .. } = self.portable();
-        format!("// {}: {method}, {operations} operations for {input_bits} bits.\n{}", self.filter.name, self.sketch.text())
+        let (name, Path { method, operations, input_bits, .. }) = (&self.filter.name, self.portable());
+        format!("// {name}: {method}. {operations} operations for {input_bits} bits.\n{}", self.sketch.text())
     }
 }
 
 impl Path {
-    /// `unit` is an instruction whose registers it uses.
-    fn new(filter: &Filter, target: &Target, block: Block, copies: usize, unit: Option<usize>) -> Path {
-        let (program, mut method) = (&block.program, block.method.clone());
-        let uses = |is_kind: fn(&Op) -> bool| program.live().any(|(_, op)| is_kind(op));
-        for (is_used, name) in [
-            (uses(|op| matches!(op, Op::Multiply(..))), "multiplication"),
-            (uses(|op| matches!(op, Op::Lookup(..))), "tables"),
-            (uses(|op| matches!(op, Op::Special(Primitive::Pext, ..))), "pext"),
-            (uses(|op| matches!(op, Op::Special(Primitive::Pdep, ..))), "pdep"),
-        ] {
-            method += &if is_used { format!(", {name}") } else { String::new() };
-        }
+    /// On registers of so many `bytes`, which may hold several blocks side by side.
+    fn new(filter: &Filter, target: &Target, block: Block, bytes: usize) -> Path {
+        let (program, copies) = (&block.program, bytes / block.program.bytes);
+        let extras = program.live().filter_map(|(_, op)| match op {
+            Op::Multiply(..) => Some("multiplication"),
+            Op::Lookup(..) => Some("tables"),
+            Op::Special(Primitive::Pext, ..) => Some("pext"),
+            Op::Special(Primitive::Pdep, ..) => Some("pdep"),
+            _ => None,
+        });
+        let extras: BTreeSet<&str> = extras.collect();
+        let method =
+            extras.iter().fold(block.method.to_string(), |method, extra| format!("{method}, {extra}"));
+        // Compilers take only some numbers of words apart.
+        let sides = [filter.pop, filter.push()].map(|rate| rate * block.periods);
+        let is_plain = program.bytes == 8
+            && extras.is_empty()
+            && sides.iter().all(|bits| [64, 128, 192, 256, 512].contains(bits));
+        // Wherever there is a shuffle there are vectors of its width.
+        let unit = target.find(Primitive::Shuffle, bytes).filter(|_| program.bytes == 8);
         let instructions: BTreeSet<usize> = program.instructions().chain(unit).collect();
-        let mut requires: BTreeSet<_> = instructions.iter().flat_map(|&index| &target.instructions[index].requires).cloned().collect();
-        let register_bits = 8 * program.bytes * copies;
-        if register_bits > 64 {
+        let mut requires: BTreeSet<_> =
+            instructions.iter().flat_map(|&index| &target.instructions[index].requires).cloned().collect();
+        if bytes > 8 {
             requires.extend(["__GNUC__", "TYBEC_LITTLE_ENDIAN"].map(|name| Requirement::Macro(name.into())));
         }
-        // Blocks that do not lie end to end in a register are moved one by one.
-        let moves = |bits: usize| if bits * block.periods == 8 * program.bytes && !program.is_big_endian { 1 } else { 2 * copies - 1 };
-        let traffic = program.loads().count() * moves(filter.pop) + program.stores.len() * moves(filter.push());
-        let (input_bits, weight) = (copies * block.periods * filter.pop, if register_bits > 64 { VECTOR_COST } else { 1 });
-        let cost = (weight * (program.cost + traffic) + 1) as f64 / input_bits as f64;
-        Path { method, input_bits, operations: program.operations(), register_bits, block, copies, requires, cost }
+        // Blocks that do not lie end to end in a register must be taken apart and put together.
+        let moves = |bits: usize| {
+            if bits == 8 * program.bytes { 1 } else { (2 * copies - 1).min(if is_plain { 3 } else { 7 }) }
+        };
+        let traffic = program.loads().count() * moves(sides[0]) + program.stores.len() * moves(sides[1]);
+        let weight = if bytes > 8 {
+            VECTOR_COST
+        } else if is_plain {
+            PLAIN_COST
+        } else {
+            1.0
+        };
+        let (input_bits, operations) = (copies * sides[0], program.operations());
+        let cost = (weight * (program.cost + traffic) as f64 + 1.0) / input_bits as f64;
+        Path { method, input_bits, operations, register_bits: 8 * bytes, block, requires, is_plain, cost }
     }
 
     /// What the processor must have.
     pub fn features(&self) -> Vec<&str> {
-        let features = self.requires.iter().map(|each| if let Requirement::Feature(name) = each { &name[..] } else { "" });
-        features.filter(|name| !name.is_empty()).collect()
+        self.requires.iter().filter_map(Requirement::feature).collect()
     }
 }

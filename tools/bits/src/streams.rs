@@ -1,7 +1,6 @@
 //! From a StreamIt program to the one filter that it amounts to.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tybec_ir::Fault;
 
 use crate::filter::{Filter, Misfit, Splitter};
 use crate::language::expressions::{require_arguments, undeclared};
@@ -10,7 +9,7 @@ use crate::language::numbers::Number;
 use crate::language::parser;
 use crate::language::syntax::{Command, Expression, File, Span, Stream, StreamKind, Type, Work};
 use crate::matrix::Matrix;
-use crate::{Result, limits};
+use crate::{Error, Result, limits};
 
 #[derive(Clone, Copy)]
 struct Library<'l, 'a> {
@@ -36,7 +35,7 @@ impl Filter {
         for stream in &file.streams {
             if let Some(first) = streams.insert(stream.name.text, stream) {
                 let message = format!("`{}` is defined twice", stream.name.text);
-                let fault = Fault::new(stream.name.at.clone(), message, "rename one");
+                let fault = Error::new(stream.name.at.clone(), message, "rename one");
                 return Err(fault.with(first.name.at.clone(), "the first is here"));
             }
         }
@@ -46,8 +45,13 @@ impl Filter {
         define(&mut machine, top, defines)?;
         let (filter, at) = (library.instantiate(&mut machine, top)?, &top.name.at);
         if filter.pop == 0 || filter.push() == 0 || filter.ready[0] == 0 {
-            let message = format!("`{}` pops {} bits and pushes {}", top.name.text, filter.pop, filter.push());
-            return Err(Fault::new(at.clone(), message, "the whole program must make its output from its input"));
+            let message =
+                format!("`{}` pops {} bits and pushes {}", top.name.text, filter.pop, filter.push());
+            return Err(Error::new(
+                at.clone(),
+                message,
+                "the whole program must make its output from its input",
+            ));
         } else if filter.matrix.ones() * filter.periods_to_fill(8) > limits::ONES {
             return Err(too_large(at));
         }
@@ -57,15 +61,18 @@ impl Filter {
 
 fn top<'a>(file: &'a File<'a>, stem: &str) -> Result<&'a Stream<'a>> {
     let added: FxHashSet<&str> = file.added.iter().copied().collect();
-    let roots: Vec<&Stream> = file.streams.iter().filter(|stream| !added.contains(stream.name.text)).collect();
+    let roots: Vec<&Stream> =
+        file.streams.iter().filter(|stream| !added.contains(stream.name.text)).collect();
     let plain = |name: &str| name.replace(['_', '-'], "").to_lowercase();
     match (&roots[..], roots.iter().find(|root| plain(root.name.text) == plain(stem))) {
         ([top], _) | (_, Some(top)) => Ok(top),
         ([], _) => Ok(&file.streams[file.streams.len() - 1]),
         ([first, second, ..], _) => {
-            let message = format!("either `{}` or `{}` could be the program", first.name.text, second.name.text);
+            let message =
+                format!("either `{}` or `{}` could be the program", first.name.text, second.name.text);
             let remedy = "choose with `--top NAME`, name the file after one, or add both to a pipeline";
-            Err(Fault::new(second.name.at.clone(), message, remedy).with(first.name.at.clone(), "nor is this added"))
+            Err(Error::new(second.name.at.clone(), message, remedy)
+                .with(first.name.at.clone(), "nor is this added"))
         }
     }
 }
@@ -74,7 +81,7 @@ fn define<'a>(machine: &mut Machine<'a>, top: &'a Stream<'a>, defines: &[(&str, 
     let is_stray = |define: &&(&str, i64)| top.parameters.iter().all(|known| known.name.text != define.0);
     if let Some((name, _)) = defines.iter().find(is_stray) {
         let message = format!("`{}` has no parameter `{name}`", top.name.text);
-        return Err(Fault::new(top.name.at.clone(), message, "`-D` sets only those"));
+        return Err(Error::new(top.name.at.clone(), message, "`-D` sets only those"));
     }
     top.parameters.iter().try_for_each(|parameter| {
         let (name, at) = (parameter.name.text, &parameter.name.at);
@@ -83,7 +90,7 @@ fn define<'a>(machine: &mut Machine<'a>, top: &'a Stream<'a>, defines: &[(&str, 
             (None, Some(default)) => machine.value(default)?,
             (None, None) => {
                 let remedy = format!("add `-D {name}=NUMBER`, or a pipeline that adds `{}`", top.name.text);
-                return Err(Fault::new(at.clone(), format!("nothing gives `{name}` a value"), remedy));
+                return Err(Error::new(at.clone(), format!("nothing gives `{name}` a value"), remedy));
             }
         };
         machine.declare(parameter, Some((value, at)))
@@ -102,10 +109,13 @@ impl<'a> Library<'_, 'a> {
             machine.functions = (&work.functions, machine.variables.len());
             return steady_firing(machine, work).inspect(|_| machine.functions = (&[], 0));
         }
-        let mut assembly = Assembly { library: self, is_pipeline, children: Vec::new(), splitter: None, joiner: None };
+        let mut assembly =
+            Assembly { library: self, is_pipeline, children: Vec::new(), splitter: None, joiner: None };
         machine.run_all(&stream.body, &mut assembly)?;
         match (assembly.children.is_empty(), is_pipeline) {
-            (true, _) => Err(Fault::new(at.clone(), "this adds no stream", "use `add Identity<bit>;` to pass bits on")),
+            (true, _) => {
+                Err(Error::new(at.clone(), "this adds no stream", "use `add Identity<bit>;` to pass bits on"))
+            }
             (false, true) => Ok(assembly.children.remove(0).0),
             (false, false) => assembly.split_join(at),
         }
@@ -139,17 +149,26 @@ fn steady_firing<'a>(machine: &mut Machine<'a>, work: &'a Work<'a>) -> Result<Fi
     }
 }
 
-fn fire<'a>(machine: &mut Machine<'a>, work: &'a Work<'a>, push: usize, pop: usize, peek: usize) -> Result<Filter> {
+fn fire<'a>(
+    machine: &mut Machine<'a>,
+    work: &'a Work<'a>,
+    push: usize,
+    pop: usize,
+    peek: usize,
+) -> Result<Filter> {
     machine.tape = Some(Tape { peek, popped: 0, pushed: Vec::new() });
     if let Flow::Break | Flow::Continue = machine.run(&work.body, &mut ())? {
         return Err(stray_jump(&work.at));
     }
     let Tape { popped, pushed, .. } = machine.tape.take().expect("nothing else takes the tape");
-    for (word, given, declared, done) in [("push", &work.push, push, pushed.len()), ("pop", &work.pop, pop, popped)] {
+    for (word, given, declared, done) in
+        [("push", &work.push, push, pushed.len()), ("pop", &work.pop, pop, popped)]
+    {
         if declared != done {
-            let message = format!("`work` declares `{word} {declared}`, but a firing calls `{word}` {done} times");
+            let message =
+                format!("`work` declares `{word} {declared}`, but a firing calls `{word}` {done} times");
             let at = given.as_ref().map_or(&work.at, |given| &given.at);
-            return Err(Fault::new(at.clone(), message, "make the two agree"));
+            return Err(Error::new(at.clone(), message, "make the two agree"));
         }
     }
     let rows = pushed.iter().map(|bit| bit.linear().cloned()).collect::<Result<_>>()?;
@@ -160,7 +179,10 @@ fn fire<'a>(machine: &mut Machine<'a>, work: &'a Work<'a>, push: usize, pop: usi
 impl<'a> Host<'a> for Assembly<'_, 'a> {
     fn obey(&mut self, machine: &mut Machine<'a>, command: &'a Command<'a>, at: &Span) -> Result<()> {
         let mut weights = |given: &'a [Expression<'a>]| {
-            given.iter().map(|weight| machine.within(weight, "this weight", 0..=limits::RATE)).collect::<Result<_>>()
+            given
+                .iter()
+                .map(|weight| machine.within(weight, "this weight", 0..=limits::RATE))
+                .collect::<Result<_>>()
         };
         let may_split = !self.is_pipeline && self.splitter.is_none();
         let is_open = self.is_pipeline || (self.splitter.is_some() && self.joiner.is_none());
@@ -169,9 +191,12 @@ impl<'a> Host<'a> for Assembly<'_, 'a> {
             Command::Split(given) if may_split => {
                 self.splitter = Some((Splitter::RoundRobin(weights(given)?), at.clone()));
             }
-            Command::Join(given) if is_open && !self.is_pipeline => self.joiner = Some((weights(given)?, at.clone())),
+            Command::Join(given) if is_open && !self.is_pipeline => {
+                self.joiner = Some((weights(given)?, at.clone()))
+            }
             Command::AddAnonymous(stream) if is_open => {
-                let child = machine.scoped(usize::MAX, |machine| self.library.instantiate(machine, stream))?;
+                let child =
+                    machine.scoped(usize::MAX, |machine| self.library.instantiate(machine, stream))?;
                 self.add(machine, child, at)?;
             }
             Command::Add(name, arguments) if is_open => {
@@ -179,35 +204,40 @@ impl<'a> Host<'a> for Assembly<'_, 'a> {
                 let child = match streams.get(name.text) {
                     Some(stream) => {
                         let run = |machine: &mut _| self.library.instantiate(machine, stream);
-                        let child = machine.with_arguments((name, arguments), &stream.parameters, statics, run);
-                        child.map_err(|fault| with_use(fault, &name.at))?
+                        let child =
+                            machine.with_arguments((name, arguments), &stream.parameters, statics, run);
+                        child.map_err(|error| error.with(name.at.clone(), "in the stream added here"))?
                     }
                     None if name.text == "Identity" => {
                         require_arguments(name, arguments, 0).map(|()| Filter::new(1, Matrix::identity(1)))?
                     }
-                    None => return Err(undeclared(name, "stream", streams.keys().copied().chain(["Identity"]))),
+                    None => {
+                        return Err(undeclared(name, "stream", streams.keys().copied().chain(["Identity"])));
+                    }
                 };
                 self.add(machine, child, &name.at)?;
             }
-            _ => return Err(Fault::new(at.clone(), "this is out of place", ORDER)),
+            _ => return Err(Error::new(at.clone(), "this is out of place", ORDER)),
         }
         Ok(())
     }
 }
 
-const ORDER: &str = "a split-join has one `split`, then each `add`, then one `join`; a pipeline has only `add`";
+const ORDER: &str =
+    "a split-join has one `split`, then each `add`, then one `join`; a pipeline has only `add`";
 
 impl<'a> Assembly<'_, 'a> {
     /// A pipeline is multiplied out as it grows.
     fn add(&mut self, machine: &mut Machine<'a>, mut child: Filter, at: &Span) -> Result<()> {
         if let Some((before, _)) = self.children.pop_if(|_| self.is_pipeline) {
-            let (given, taken, terms) = (before.push(), child.pop, before.matrix.ones() / before.push().max(1));
+            let (given, taken, terms) =
+                (before.push(), child.pop, before.matrix.ones() / before.push().max(1));
             machine.charge(terms * child.matrix.ones() / 4, at)?;
             child = before.then(&child).map_err(|misfit| match misfit {
                 Misfit::TooLarge => too_large(at),
                 Misfit::Rate(_) => {
                     let message = format!("this pops {taken} bits, after a stream that pushes {given}");
-                    Fault::new(at.clone(), message, "bits must flow between the streams of a pipeline")
+                    Error::new(at.clone(), message, "bits must flow between the streams of a pipeline")
                 }
             })?;
         }
@@ -218,7 +248,7 @@ impl<'a> Assembly<'_, 'a> {
 
     fn split_join(self, at: &Span) -> Result<Filter> {
         let (Some((splitter, split_at)), Some((weights, join_at))) = (self.splitter, self.joiner) else {
-            return Err(Fault::new(at.clone(), "this split-join has no `join`", ORDER));
+            return Err(Error::new(at.clone(), "this split-join has no `join`", ORDER));
         };
         let (branches, places): (Vec<Filter>, Vec<Span>) = self.children.into_iter().unzip();
         let for_each = |weights: Vec<usize>, at: Span| match weights[..] {
@@ -226,7 +256,7 @@ impl<'a> Assembly<'_, 'a> {
             _ if weights.len() == branches.len() => Ok(weights),
             _ => {
                 let message = format!("this has {} weights, for {} branches", weights.len(), branches.len());
-                Err(Fault::new(at, message, "give one for each, or one for all"))
+                Err(Error::new(at, message, "give one for each, or one for all"))
             }
         };
         let splitter = match splitter {
@@ -236,18 +266,15 @@ impl<'a> Assembly<'_, 'a> {
         Filter::beside(&splitter, &branches, &for_each(weights, join_at.clone())?).map_err(|misfit| {
             let Misfit::Rate(nth) = misfit else { return too_large(at) };
             let (pop, push) = (branches[nth].pop, branches[nth].push());
-            let message = format!("branch {}, which pops {pop} and pushes {push}, does not keep pace", nth + 1);
+            let message =
+                format!("branch {}, which pops {pop} and pushes {push}, does not keep pace", nth + 1);
             let remedy = "the weights of `join` must be in the ratio of what the branches push";
-            Fault::new(places[nth].clone(), message, remedy).with(join_at, "it is joined here")
+            Error::new(places[nth].clone(), message, remedy).with(join_at, "it is joined here")
         })
     }
 }
 
-fn with_use(fault: Fault, at: &Span) -> Fault {
-    if fault.related.is_some() || fault.bytes == *at { fault } else { fault.with(at.clone(), "in the stream added here") }
-}
-
-pub fn too_large(at: &Span) -> Fault {
+pub fn too_large(at: &Span) -> Error {
     let limit = format!("{} bits a period and {} ones in whole bytes", limits::RATE, limits::ONES);
     limits::exceeded(at, "the matrix is too large", limit, "compile the parts one by one")
 }

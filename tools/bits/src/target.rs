@@ -4,7 +4,7 @@ use tybec_ir::{Fault, nearest};
 use tybec_isel::xml::Element;
 use tybec_isel::{Instruction, InstructionSet};
 
-use crate::Result;
+type Result<T> = std::result::Result<T, Fault>;
 
 /// With none, only the portable path is made.
 #[derive(Clone, Default)]
@@ -61,11 +61,23 @@ impl Target {
         Ok(Target { instructions: instructions.collect::<Result<_>>()? })
     }
 
+    /// What is worth having when no processor is named. Each path is built only where it can be.
+    pub fn usual() -> Target {
+        let set = InstructionSet::built_in("x86-64").expect("it is built in");
+        Target::new(&set).expect("the built-in set is sound")
+    }
+
     /// The index of the cheapest such instruction.
     pub(crate) fn find(&self, primitive: Primitive, bytes: usize) -> Option<usize> {
         let all = self.instructions.iter().enumerate();
         let fitting = all.filter(|(_, special)| (special.primitive, special.bytes) == (primitive, bytes));
         fitting.min_by_key(|(_, special)| special.cost).map(|(index, _)| index)
+    }
+}
+
+impl Requirement {
+    pub fn feature(&self) -> Option<&str> {
+        if let Requirement::Feature(name) = self { Some(name) } else { None }
     }
 }
 
@@ -89,14 +101,18 @@ impl Special {
         if let Some(header) = element.get("header").filter(|header| !is_made_of(header.text.trim(), "_./-")) {
             return Err(header.fault("this is no header's name", "write one such as `immintrin.h`"));
         }
-        let requirement = |word: tybec_isel::xml::Text| match word.text.strip_prefix('!') {
-            Some(processor) if is_made_of(processor, "_-") => Ok(Requirement::Not(processor.into())),
-            None if word.text.starts_with(|c: char| c.is_ascii_lowercase()) && is_made_of(&word.text, "_.-") => {
-                Ok(Requirement::Feature(word.text))
-            }
-            None if is_made_of(&word.text, "_") => Ok(Requirement::Macro(word.text)),
-            _ => Err::<_, Fault>(word.fault("this is no requirement", "list macros, features and `!processor`, with spaces")),
-        };
+        let requirement =
+            |word: tybec_isel::xml::Text| match word.text.strip_prefix('!') {
+                Some(processor) if is_made_of(processor, "_-") => Ok(Requirement::Not(processor.into())),
+                None if word.text.starts_with(|c: char| c.is_ascii_lowercase())
+                    && is_made_of(&word.text, "_.-") =>
+                {
+                    Ok(Requirement::Feature(word.text))
+                }
+                None if is_made_of(&word.text, "_") => Ok(Requirement::Macro(word.text)),
+                _ => Err(word
+                    .fault("this is no requirement", "list macros, features and `!processor`, with spaces")),
+            };
         Ok(Special {
             name: instruction.name.clone(),
             primitive,
@@ -105,7 +121,12 @@ impl Special {
             cost: instruction.latency.div_ceil(2).max(1) as usize,
             definition: element.require("macro", "#define __name__(x, mask) ...")?.text.trim().into(),
             header: instruction.header.clone(),
-            requires: element.get("requires").into_iter().flat_map(|all| all.words()).map(requirement).collect::<Result<_>>()?,
+            requires: element
+                .get("requires")
+                .into_iter()
+                .flat_map(|all| all.words())
+                .map(requirement)
+                .collect::<Result<_>>()?,
         })
     }
 }

@@ -1,3 +1,21 @@
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#define TYBEC_LITTLE_ENDIAN
+#endif
+
+// Unless they are told otherwise, GCC leaves most loops off vectors at -O2, and both compilers split wide ones.
+#if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__)
+#define TYBEC_VECTORIZE __attribute__((optimize("O3")))
+#else
+#define TYBEC_VECTORIZE
+#endif
+#if defined(__clang__)
+#define TYBEC_WIDE __attribute__((min_vector_width(512)))
+#elif defined(__x86_64__)
+#define TYBEC_WIDE __attribute__((target("prefer-vector-width=512")))
+#else
+#define TYBEC_WIDE
+#endif
+
 // What is left to do, in bytes.
 typedef struct {
   const uint8_t *in;

@@ -3,13 +3,13 @@
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
-use tybec_ir::{Fault, nearest};
+use tybec_ir::nearest;
 
 use super::machine::{Flow, Machine, Value, stray_jump, unknown};
 use super::numbers::{Bit, Number};
 use super::syntax::{Declaration, Expression, ExpressionKind, Place, Span, Type, Word};
 use crate::matrix::Form;
-use crate::{Result, limits};
+use crate::{Error, Kind, Result, limits};
 
 impl<'a> Machine<'a> {
     pub fn value(&mut self, expression: &'a Expression<'a>) -> Result<Value> {
@@ -30,14 +30,19 @@ impl<'a> Machine<'a> {
                 ExpressionKind::Cast(Type::Int, operand) => machine.number(operand)?.as_int(),
                 ExpressionKind::Chain(first, rest) => {
                     let first = machine.number(first)?;
-                    rest.iter().try_fold(first, |left, (operator, right)| machine.apply(&left, operator, right))?
+                    rest.iter()
+                        .try_fold(first, |left, (operator, right)| machine.apply(&left, operator, right))?
                 }
                 ExpressionKind::Choice(parts) => {
                     let condition = machine.number(&parts[0])?.is_not_zero(&parts[0].at);
-                    machine.fork(&condition, at, |machine, holds| machine.number(&parts[2 - usize::from(holds)]))?
+                    machine.fork(&condition, at, |machine, holds| {
+                        machine.number(&parts[2 - usize::from(holds)])
+                    })?
                 }
                 ExpressionKind::Assign { place, operator, value, gives_old } => {
-                    return machine.assign(place, operator, value).map(|both| both[usize::from(!gives_old)].clone());
+                    return machine
+                        .assign(place, operator, value)
+                        .map(|both| both[usize::from(!gives_old)].clone());
                 }
             }))
         })?;
@@ -53,11 +58,16 @@ impl<'a> Machine<'a> {
         number.known().ok_or_else(|| unknown(&number, what, &expression.at))
     }
 
-    pub fn within(&mut self, given: &'a Expression<'a>, what: &str, range: RangeInclusive<usize>) -> Result<usize> {
+    pub fn within(
+        &mut self,
+        given: &'a Expression<'a>,
+        what: &str,
+        range: RangeInclusive<usize>,
+    ) -> Result<usize> {
         let number = self.known(given, what)?;
         usize::try_from(number).ok().filter(|number| range.contains(number)).ok_or_else(|| {
             let remedy = format!("it may be from {} to {}", range.start(), range.end());
-            Fault::new(given.at.clone(), format!("{what} is {number}"), remedy)
+            Error::new(given.at.clone(), format!("{what} is {number}"), remedy)
         })
     }
 
@@ -86,7 +96,9 @@ impl<'a> Machine<'a> {
             (Value::Number(number), Value::Number(_)) => return typed(number, ty, at).map(Value::Number),
             (Value::Array(given), Value::Array(wanted)) if given.len() == wanted.len() => {
                 let fit = |(given, wanted): (&Value, _)| self.fitted(given.clone(), wanted, ty, at);
-                return Ok(Value::Array(Rc::new(given.iter().zip(&**wanted).map(fit).collect::<Result<_>>()?)));
+                return Ok(Value::Array(Rc::new(
+                    given.iter().zip(&**wanted).map(fit).collect::<Result<_>>()?,
+                )));
             }
             (Value::Array(given), Value::Array(wanted)) => {
                 (format!("this has {} elements, for an array of {}", given.len(), wanted.len()), "count them")
@@ -94,15 +106,17 @@ impl<'a> Machine<'a> {
             (Value::Array(_), _) => ("this has an array where a number is needed".into(), "index it"),
             _ => ("this has a number where an array is needed".into(), "list the elements in `{ ... }`"),
         };
-        Err(Fault::new(at.clone(), message, remedy))
+        Err(Error::new(at.clone(), message, remedy))
     }
 
     fn apply(&mut self, left: &Number, operator: &Word, right: &'a Expression<'a>) -> Result<Number> {
         let at = &operator.at;
         if let "&&" | "||" = operator.text {
-            return self.fork(&left.is_not_zero(at), at, |machine, holds| match holds == (operator.text == "||") {
-                true => Ok(Number::Bit(Bit::constant(holds))),
-                false => Ok(Number::Bit(machine.number(right)?.is_not_zero(at))),
+            return self.fork(&left.is_not_zero(at), at, |machine, holds| {
+                match holds == (operator.text == "||") {
+                    true => Ok(Number::Bit(Bit::constant(holds))),
+                    false => Ok(Number::Bit(machine.number(right)?.is_not_zero(at))),
+                }
             });
         }
         let right = self.number(right)?;
@@ -133,7 +147,8 @@ impl<'a> Machine<'a> {
 
     /// An index from the stream picks by each of its bits, from `from` up. That is linear if the table is.
     fn element(&mut self, elements: &[Value], index: &Number, from: usize, at: &Span) -> Result<Value> {
-        let Some(free) = index.known().is_none().then(|| (from..).find(|&bit| index.bit(bit).known().is_none())).flatten()
+        let Some(free) =
+            index.known().is_none().then(|| (from..).find(|&bit| index.bit(bit).known().is_none())).flatten()
         else {
             return Ok(elements[position(index.known().unwrap_or_default(), elements.len(), at)?].clone());
         };
@@ -150,7 +165,12 @@ impl<'a> Machine<'a> {
     }
 
     /// Returns the old value and the new.
-    fn assign(&mut self, place: &'a Place<'a>, operator: &Word, given: &'a Expression<'a>) -> Result<[Value; 2]> {
+    fn assign(
+        &mut self,
+        place: &'a Place<'a>,
+        operator: &Word,
+        given: &'a Expression<'a>,
+    ) -> Result<[Value; 2]> {
         let (variable, mut path) = (self.find(&place.name)?, Vec::new());
         let (ty, mut old) = (self.variables[variable].ty, self.variables[variable].value.clone());
         for index in &place.indices {
@@ -193,7 +213,7 @@ impl<'a> Machine<'a> {
             (Flow::Break | Flow::Continue, _) => Err(stray_jump(&function.name.at)),
             _ => {
                 let message = format!("`{}` does not return what its type says", name.text);
-                Err(Fault::new(function.name.at.clone(), message, "check each `return`"))
+                Err(Error::new(function.name.at.clone(), message, "check each `return`"))
             }
         }
     }
@@ -206,7 +226,11 @@ impl<'a> Machine<'a> {
             _ => (None, 0),
         };
         let Some(tape) = &mut self.tape else {
-            return Err(Fault::new(at.clone(), format!("there is no stream to `{}` here", name.text), "move it into `work`"));
+            return Err(Error::new(
+                at.clone(),
+                format!("there is no stream to `{}` here", name.text),
+                "move it into `work`",
+            ));
         };
         if let Some(pushed) = pushed {
             tape.pushed.push(pushed.bit(0));
@@ -216,22 +240,29 @@ impl<'a> Machine<'a> {
         }
         let index = tape.popped + ahead;
         if index >= tape.peek {
-            let message = format!("this reads bit {} of a firing, and `work` declares only {}", index + 1, tape.peek);
-            return Err(Fault::new(at.clone(), message, format!("raise its `{}` rate", name.text)));
+            let message =
+                format!("this reads bit {} of a firing, and `work` declares only {}", index + 1, tape.peek);
+            return Err(Error::new(at.clone(), message, format!("raise its `{}` rate", name.text)));
         }
         tape.popped += usize::from(name.text == "pop");
         Ok(Number::Bit(Bit::Linear(Form::input(index))))
     }
 }
 
-pub fn undeclared<'k>(name: &Word, kind: &str, known: impl Iterator<Item = &'k str>) -> Fault {
+pub fn undeclared<'k>(name: &Word, kind: &str, known: impl Iterator<Item = &'k str>) -> Error {
     let remedy = nearest(name.text, known, "check its spelling, and where it is declared");
-    Fault::new(name.at.clone(), format!("there is no {kind} `{:.60}`", name.text), remedy)
+    Error::new(name.at.clone(), format!("there is no {kind} `{:.60}`", name.text), remedy)
+        .of(Kind::UnknownName)
 }
 
 pub fn require_arguments(name: &Word, arguments: &[Expression], wanted: usize) -> Result<()> {
-    let message = || format!("`{}` takes {wanted} in its brackets, and is given {}", name.text, arguments.len());
-    if arguments.len() == wanted { Ok(()) } else { Err(Fault::new(name.at.clone(), message(), "count the arguments")) }
+    let message =
+        || format!("`{}` takes {wanted} in its brackets, and is given {}", name.text, arguments.len());
+    if arguments.len() == wanted {
+        Ok(())
+    } else {
+        Err(Error::new(name.at.clone(), message(), "count the arguments"))
+    }
 }
 
 fn typed(number: Number, ty: Type, at: &Span) -> Result<Number> {
@@ -241,7 +272,11 @@ fn typed(number: Number, ty: Type, at: &Span) -> Result<Number> {
         Type::Bit => {
             number.bits().try_for_each(|bit| bit.linear().map(drop))?;
             let value = number.known().map_or("may be more than 1".into(), |known| format!("is {known}"));
-            Err(Fault::new(at.clone(), format!("a bit is 0 or 1, and this {value}"), "take its lowest bit with `& 1`"))
+            Err(Error::new(
+                at.clone(),
+                format!("a bit is 0 or 1, and this {value}"),
+                "take its lowest bit with `& 1`",
+            ))
         }
     }
 }
@@ -249,19 +284,25 @@ fn typed(number: Number, ty: Type, at: &Span) -> Result<Number> {
 fn as_number(value: Value, at: &Span) -> Result<Number> {
     match value {
         Value::Number(number) => Ok(number),
-        Value::Array(_) => Err(Fault::new(at.clone(), "this is an array, and a number is needed", "index it")),
+        Value::Array(_) => {
+            Err(Error::new(at.clone(), "this is an array, and a number is needed", "index it"))
+        }
     }
 }
 
 fn elements<'v>(value: &'v Value, at: &Span) -> Result<&'v [Value]> {
     match value {
         Value::Array(elements) => Ok(elements),
-        Value::Number(_) => Err(Fault::new(at.clone(), "this indexes a number", "remove the index")),
+        Value::Number(_) => Err(Error::new(at.clone(), "this indexes a number", "remove the index")),
     }
 }
 
 fn position(index: i64, size: usize, at: &Span) -> Result<usize> {
     usize::try_from(index).ok().filter(|&index| index < size).ok_or_else(|| {
-        Fault::new(at.clone(), format!("this index is {index}, in an array of {size}"), "indices count from 0")
+        Error::new(
+            at.clone(),
+            format!("this index is {index}, in an array of {size}"),
+            "indices count from 0",
+        )
     })
 }

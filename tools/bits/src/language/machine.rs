@@ -3,11 +3,11 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use tybec_ir::Fault;
-
 use super::numbers::{Bit, Number};
-use super::syntax::{Command, Declaration, Function, Loop, Span, Statement, StatementKind, Type, Word};
-use crate::{Result, limits};
+use super::syntax::{
+    Command, Declaration, Expression, Function, Loop, Span, Statement, StatementKind, Type, Word,
+};
+use crate::{Error, Kind, Result, limits};
 
 #[derive(Default)]
 pub struct Machine<'a> {
@@ -52,7 +52,7 @@ pub enum Flow {
 /// What commands act on.
 pub trait Host<'a> {
     fn obey(&mut self, _machine: &mut Machine<'a>, _command: &'a Command<'a>, at: &Span) -> Result<()> {
-        Err(Fault::new(at.clone(), "this cannot be done here", "it belongs in a pipeline or a split-join"))
+        Err(Error::new(at.clone(), "this cannot be done here", "it belongs in a pipeline or a split-join"))
     }
 }
 
@@ -62,7 +62,11 @@ impl<'a> Machine<'a> {
     pub fn charge(&mut self, steps: usize, at: &Span) -> Result<()> {
         self.steps += steps as u64;
         let (what, remedy) = ("evaluation takes too many steps", "look for a loop that never ends");
-        if self.steps > limits::STEPS { Err(limits::exceeded(at, what, limits::STEPS, remedy)) } else { Ok(()) }
+        if self.steps > limits::STEPS {
+            Err(limits::exceeded(at, what, limits::STEPS, remedy))
+        } else {
+            Ok(())
+        }
     }
 
     pub fn deeper<T>(&mut self, at: &Span, run: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
@@ -98,13 +102,18 @@ impl<'a> Machine<'a> {
             match &statement.kind {
                 StatementKind::Declare(declarations) => {
                     for declaration in declarations {
-                        let value = declaration.value.as_ref().map(|value| Ok((machine.value(value)?, &value.at)));
+                        let value =
+                            declaration.value.as_ref().map(|value| Ok((machine.value(value)?, &value.at)));
                         machine.declare(declaration, value.transpose()?)?;
                     }
                 }
-                StatementKind::Evaluate(all) => all.iter().try_for_each(|each| machine.value(each).map(drop))?,
+                StatementKind::Evaluate(all) => {
+                    all.iter().try_for_each(|each| machine.value(each).map(drop))?
+                }
                 StatementKind::Block(statements) => return machine.block(statements, host),
-                StatementKind::If(arms, otherwise) => return machine.choose(arms, otherwise.as_deref(), host),
+                StatementKind::If(arms, otherwise) => {
+                    return machine.choose(arms, otherwise.as_deref(), host);
+                }
                 StatementKind::Loop(repeated) => return machine.repeat(repeated, host),
                 StatementKind::Break => return Ok(Flow::Break),
                 StatementKind::Continue => return Ok(Flow::Continue),
@@ -125,7 +134,12 @@ impl<'a> Machine<'a> {
             let count = self.within(size, "the size of an array", 1..=limits::ELEMENTS)?;
             elements *= count;
             if elements > limits::ELEMENTS {
-                return Err(limits::exceeded(&name.at, "this has too many elements", limits::ELEMENTS, "shrink it"));
+                return Err(limits::exceeded(
+                    &name.at,
+                    "this has too many elements",
+                    limits::ELEMENTS,
+                    "shrink it",
+                ));
             }
             shape = Value::Array(vec![shape; count].into());
         }
@@ -158,7 +172,8 @@ impl<'a> Machine<'a> {
         if (popped, chosen_bits.len()) != (other_popped, other_bits.len()) {
             condition.linear()?;
             let message = "this condition on the stream decides how many bits are pushed or popped";
-            return Err(Fault::new(at.clone(), message, "a linear filter has the same rates for all data"));
+            return Err(Error::new(at.clone(), message, "a linear filter has the same rates for all data")
+                .of(Kind::NotLinear));
         }
         let select = |a: &Number, b: &Number| Number::select(condition, a, b, at);
         let mut steps = 0;
@@ -182,7 +197,7 @@ impl<'a> Machine<'a> {
 
     fn choose(
         &mut self,
-        arms: &'a [(super::syntax::Expression<'a>, Statement<'a>)],
+        arms: &'a [(Expression<'a>, Statement<'a>)],
         otherwise: Option<&'a Statement<'a>>,
         host: &mut dyn Host<'a>,
     ) -> Result<Flow> {
@@ -230,7 +245,12 @@ impl Value {
     }
 
     /// Combines the elements in which two values of one shape differ, and counts the `steps` that this takes.
-    pub fn merged(&self, other: &Value, steps: &mut usize, merge: &impl Fn(&Number, &Number) -> Number) -> Value {
+    pub fn merged(
+        &self,
+        other: &Value,
+        steps: &mut usize,
+        merge: &impl Fn(&Number, &Number) -> Number,
+    ) -> Value {
         *steps += self.weight();
         match (self, other) {
             (Value::Number(a), Value::Number(b)) if a != b => {
@@ -245,15 +265,16 @@ impl Value {
     }
 }
 
-pub fn stray_jump(at: &Span) -> Fault {
-    Fault::new(at.clone(), "a `break`, `continue` or `return` in this has nothing to leave", "remove it")
+pub fn stray_jump(at: &Span) -> Error {
+    Error::new(at.clone(), "a `break`, `continue` or `return` in this has nothing to leave", "remove it")
 }
 
 /// For a number that must be known, and is not.
-pub(super) fn unknown(number: &Number, what: &str, at: &Span) -> Fault {
+pub(super) fn unknown(number: &Number, what: &str, at: &Span) -> Error {
     let state = number.bits().find(|bit| matches!(bit, Bit::State(_))).and_then(|bit| bit.linear().err());
     state.map(|fault| fault.with(at.clone(), "it is used here")).unwrap_or_else(|| {
         let message = format!("{what} depends on the stream, which makes the filter non-linear");
-        Fault::new(at.clone(), message, "use only constants, parameters and counters here")
+        Error::new(at.clone(), message, "use only constants, parameters and counters here")
+            .of(Kind::NotLinear)
     })
 }

@@ -4,10 +4,9 @@
 
 use std::rc::Rc;
 
-use tybec_ir::Fault;
-
 use super::syntax::Span;
 use crate::matrix::Form;
+use crate::{Error, Kind, Result};
 
 const WIDTH: usize = 64;
 
@@ -38,20 +37,21 @@ impl Bit {
         if let Bit::Linear(form) = self { form.as_constant() } else { None }
     }
 
-    pub fn linear(&self) -> Result<&Form, Fault> {
-        match self {
-            Bit::Linear(form) => Ok(form),
-            Bit::Nonlinear(at) => Err(Fault::new(
-                at.clone(),
+    pub fn linear(&self) -> Result<&Form> {
+        let (at, message, remedy) = match self {
+            Bit::Linear(form) => return Ok(form),
+            Bit::Nonlinear(at) => (
+                at,
                 "this operation makes the filter non-linear",
                 "bits of the stream may be moved, inverted, combined by `^` and masked by constants",
-            )),
-            Bit::State(at) => Err(Fault::new(
-                at.clone(),
+            ),
+            Bit::State(at) => (
+                at,
                 "this field carries state from one firing to the next",
-                "a filter is one matrix: `peek` at the bits that it needs, or handle a whole period in `work`",
-            )),
-        }
+                "a filter is one matrix: `peek` at the bits that it needs, or do a whole period in `work`",
+            ),
+        };
+        Err(Error::new(at.clone(), message, remedy).of(Kind::NotLinear))
     }
 
     pub fn not(&self) -> Bit {
@@ -73,7 +73,11 @@ impl Bit {
     fn and(&self, other: &Bit, at: &Span) -> Bit {
         match (self, other) {
             (known, bit) | (bit, known) if let Some(is_set) = known.known() => {
-                if is_set { bit.clone() } else { known.clone() }
+                if is_set {
+                    bit.clone()
+                } else {
+                    known.clone()
+                }
             }
             (Bit::Linear(a), Bit::Linear(b)) if a == b => self.clone(),
             (Bit::Linear(a), Bit::Linear(b)) if a.inputs == b.inputs => Bit::constant(false),
@@ -166,19 +170,20 @@ impl Number {
         if let Number::Bit(bit) = self { Number::of([bit.clone()]) } else { self.clone() }
     }
 
-    pub fn binary(&self, operator: &str, other: &Number, at: &Span) -> Result<Number, Fault> {
+    pub fn binary(&self, operator: &str, other: &Number, at: &Span) -> Result<Number> {
         let right = other.known();
         if ["/", "%"].contains(&operator) && right == Some(0) {
-            return Err(Fault::new(at.clone(), "this divides by zero", "check the divisor"));
+            return Err(Error::new(at.clone(), "this divides by zero", "check the divisor"));
         } else if ["<<", ">>", ">>>"].contains(&operator) && right.is_some_and(|by| !(0..64).contains(&by)) {
             let message = format!("this shifts by {}", right.unwrap_or_default());
-            return Err(Fault::new(at.clone(), message, "an `int` has 64 bits, so shift by 0 to 63"));
+            return Err(Error::new(at.clone(), message, "an `int` has 64 bits, so shift by 0 to 63"));
         }
         let keeps_type = ["&", "|", "^"].contains(&operator) && (self.is_bit() || other.is_bit());
         if let (Some(a), Some(b), false) = (self.known(), right, keeps_type) {
             return Ok(of_known(a, operator, b));
         }
-        let power = right.filter(|&by| by > 0 && by.count_ones() == 1 && self.width() < WIDTH).map(i64::ilog2);
+        let power =
+            right.filter(|&by| by > 0 && by.count_ones() == 1 && self.width() < WIDTH).map(i64::ilog2);
         let differs = || self.zip(other, Bit::xor).is_not_zero(at);
         Ok(match (operator, right, power) {
             ("^", ..) => self.zip(other, Bit::xor),
@@ -193,7 +198,9 @@ impl Number {
             }),
             ("<<", Some(by), _) => self.raised(by as usize),
             (">>>", Some(by), _) => Number::of(self.bits().skip(by as usize)),
-            (">>", Some(by), _) => Number::of((0..WIDTH).map(|bit| self.bit((bit + by as usize).min(WIDTH - 1)))),
+            (">>", Some(by), _) => {
+                Number::of((0..WIDTH).map(|bit| self.bit((bit + by as usize).min(WIDTH - 1))))
+            }
             ("/", _, Some(power)) => Number::of(self.bits().skip(power as usize)),
             ("%", _, Some(power)) => Number::of(self.bits().take(power as usize)),
             _ => self.by_cases(operator, other, at)?,
@@ -201,7 +208,7 @@ impl Number {
     }
 
     /// An operation with no rule for its bits is still linear if only one bit of its operands is unknown.
-    fn by_cases(&self, operator: &str, other: &Number, at: &Span) -> Result<Number, Fault> {
+    fn by_cases(&self, operator: &str, other: &Number, at: &Span) -> Result<Number> {
         let unknown: Vec<Bit> = self.bits().chain(other.bits()).filter(|bit| bit.known().is_none()).collect();
         let [only] = &unknown[..] else {
             let state = unknown.into_iter().find(|bit| matches!(bit, Bit::State(_)));
@@ -222,8 +229,13 @@ impl Number {
     }
 
     fn zip(&self, other: &Number, combine: impl Fn(&Bit, &Bit) -> Bit) -> Number {
-        let (width, bit) = (self.width().max(other.width()), |index| combine(&self.bit(index), &other.bit(index)));
-        if width == 1 && (self.is_bit() || other.is_bit()) { Number::Bit(bit(0)) } else { Number::of((0..width).map(bit)) }
+        let (width, bit) =
+            (self.width().max(other.width()), |index| combine(&self.bit(index), &other.bit(index)));
+        if width == 1 && (self.is_bit() || other.is_bit()) {
+            Number::Bit(bit(0))
+        } else {
+            Number::of((0..width).map(bit))
+        }
     }
 
     fn raised(&self, by: usize) -> Number {

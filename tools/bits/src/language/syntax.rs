@@ -1,5 +1,7 @@
 //! Filters and sketches, as they are written.
 
+use std::rc::Rc;
+
 pub type Span = std::ops::Range<usize>;
 
 #[derive(Clone)]
@@ -57,7 +59,7 @@ pub enum Type {
 
 pub struct Declaration<'a> {
     pub ty: Type,
-    pub sizes: Vec<Expression<'a>>,
+    pub sizes: Rc<[Expression<'a>]>,
     pub name: Word<'a>,
     pub value: Option<Expression<'a>>,
 }
@@ -133,7 +135,12 @@ pub enum ExpressionKind<'a> {
     Chain(Box<Expression<'a>>, Vec<(Word<'a>, Expression<'a>)>),
     Choice(Box<[Expression<'a>; 3]>),
     /// `operator` is empty for a plain `=`.
-    Assign { place: Place<'a>, operator: Word<'a>, value: Box<Expression<'a>>, gives_old: bool },
+    Assign {
+        place: Place<'a>,
+        operator: Word<'a>,
+        value: Box<Expression<'a>>,
+        gives_old: bool,
+    },
 }
 
 impl Transform {

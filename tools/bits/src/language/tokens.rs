@@ -1,10 +1,9 @@
 //! The words of a text, and a cursor over them.
 
 use logos::Logos;
-use tybec_ir::Fault;
 
 use super::syntax::{Span, Word};
-use crate::{Result, limits};
+use crate::{Error, Result, limits};
 
 const KEYWORDS: &str = "add bit boolean break continue do else false filter for if init int join pipeline \
     prework return split splitjoin static true void while work";
@@ -24,7 +23,7 @@ enum Lexeme {
 pub struct Tokens<'a> {
     /// The last is empty, and stands for the end.
     words: Vec<Word<'a>>,
-    pub position: usize,
+    position: usize,
     nesting: usize,
 }
 
@@ -35,7 +34,9 @@ impl<'a> Tokens<'a> {
             match (lexeme, text[at.start..].chars().next().unwrap_or_default()) {
                 (Ok(Lexeme::Word), _) => words.push(Word { text: &text[at.clone()], at }),
                 (Ok(Lexeme::Comment), _) => {}
-                (Err(()), '/') => return Err(Fault::new(at, "this comment never ends", "close it with `*/`")),
+                (Err(()), '/') => {
+                    return Err(Error::new(at, "this comment never ends", "close it with `*/`"));
+                }
                 (Err(()), stray) => {
                     let remedy = match stray {
                         '.' => "there are only whole numbers, and no name has parts",
@@ -43,7 +44,7 @@ impl<'a> Tokens<'a> {
                         _ => "remove it",
                     };
                     let message = format!("`{}` means nothing here", stray.escape_debug());
-                    return Err(Fault::new(at.start..at.start + stray.len_utf8(), message, remedy));
+                    return Err(Error::new(at.start..at.start + stray.len_utf8(), message, remedy));
                 }
             }
         }
@@ -89,27 +90,35 @@ impl<'a> Tokens<'a> {
         if self.is_at_name() { Ok(self.take()) } else { Err(self.expected("a name")) }
     }
 
-    pub fn expected(&self, what: &str) -> Fault {
+    pub fn expected(&self, what: &str) -> Error {
         let (found, near) = (self.ahead(0), &self.words[self.position.saturating_sub(1)..=self.position]);
         let keywords = KEYWORDS.split_ascii_whitespace().chain(OTHER_WORDS.split_ascii_whitespace());
         let miscased = |keyword: &&str| {
             near.iter().any(|word| word.text != *keyword && word.text.eq_ignore_ascii_case(keyword))
         };
         let lacking = ["float", "complex", "struct", "feedbackloop", "prework", "portal"];
-        let remedy = match (keywords.into_iter().find(miscased), near.iter().find(|w| lacking.contains(&w.text))) {
-            (Some(keyword), _) => format!("`{keyword}` is written in lower case"),
-            (_, Some(word)) => format!("`{}` has no place in a filter that is a matrix over bits", word.text),
-            _ => "docs/bits.md gives the syntax".into(),
-        };
+        let remedy =
+            match (keywords.into_iter().find(miscased), near.iter().find(|w| lacking.contains(&w.text))) {
+                (Some(keyword), _) => format!("`{keyword}` is written in lower case"),
+                (_, Some(word)) => {
+                    format!("`{}` has no place in a filter that is a matrix over bits", word.text)
+                }
+                _ => "docs/bits.md gives the syntax".into(),
+            };
         let found = if found.is_empty() { "the end of the file".into() } else { format!("`{found:.60}`") };
-        Fault::new(self.here(), format!("expected {what}, and found {found}"), remedy)
+        Error::new(self.here(), format!("expected {what}, and found {found}"), remedy)
     }
 
     /// Goes a level deeper, until [`Tokens::leave`].
     pub fn enter(&mut self) -> Result<()> {
         self.nesting += 1;
         match self.nesting > limits::NESTING {
-            true => Err(limits::exceeded(&self.here(), "this is nested too deeply", limits::NESTING, "name a part")),
+            true => Err(limits::exceeded(
+                &self.here(),
+                "this is nested too deeply",
+                limits::NESTING,
+                "name a part",
+            )),
             false => Ok(()),
         }
     }
@@ -123,9 +132,12 @@ impl<'a> Tokens<'a> {
         let (message, remedy) = match (number(text), text.parse::<u64>()) {
             (Some(number), _) => return Ok(number),
             (_, Ok(digits)) => ("could be octal or decimal", format!("write `0o{digits}` or `{digits}`")),
-            _ => ("is not a number of up to 64 bits", "write one such as `91`, `0x5b`, `0o133` or `0b1011011`".into()),
+            _ => (
+                "is not a number of up to 64 bits",
+                "write one such as `91`, `0x5b`, `0o133` or `0b1011011`".into(),
+            ),
         };
-        Err(Fault::new(at, format!("`{text:.60}` {message}"), remedy))
+        Err(Error::new(at, format!("`{text:.60}` {message}"), remedy))
     }
 }
 
@@ -134,7 +146,9 @@ pub fn number(text: &str) -> Option<i64> {
     let (sign, text) = text.strip_prefix('-').map_or((1, text), |magnitude| (-1, magnitude));
     let digits = text.replace('_', "").to_ascii_lowercase();
     let prefixed = |(prefix, radix)| Some((digits.strip_prefix(prefix)?, radix));
-    let (digits, radix) = [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find_map(prefixed).unwrap_or((&digits, 10));
+    let (digits, radix) =
+        [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find_map(prefixed).unwrap_or((&digits, 10));
     let magnitude = u64::from_str_radix(digits, radix).ok()?;
-    (radix != 10 || magnitude < 10 || !digits.starts_with('0')).then_some((magnitude as i64).wrapping_mul(sign))
+    (radix != 10 || magnitude < 10 || !digits.starts_with('0'))
+        .then_some((magnitude as i64).wrapping_mul(sign))
 }

@@ -3,6 +3,8 @@
 mod networks;
 pub mod vectors;
 
+use std::sync::Arc;
+
 use crate::decomposition::{Part, Sketch};
 use crate::filter::{Filter, periods_to_fill};
 use crate::language::syntax::Transform;
@@ -19,11 +21,13 @@ const MAX_POLISHED: usize = 256;
 pub struct Block {
     pub periods: usize,
     pub program: Program,
-    pub method: String,
+    pub method: &'static str,
+    /// The decomposition, if the search found one.
+    pub found: Option<Arc<Sketch>>,
 }
 
 /// One for each size of block that is worth trying.
-pub fn searched(filter: &Filter, how: Lowering) -> Vec<(Block, Sketch)> {
+pub fn searched(filter: &Filter, how: Lowering) -> Vec<Block> {
     let each = |periods| {
         let matrix = filter.unrolled(periods);
         let mut candidates = vec![factored(&matrix, how)];
@@ -31,13 +35,13 @@ pub fn searched(filter: &Filter, how: Lowering) -> Vec<(Block, Sketch)> {
             let mut part = Part::split_by(&matrix, Transform::RateSplit, [filter.pop, filter.push()]);
             let moving = &mut part.parts[usize::from(filter.pop > filter.push())];
             *moving = factored(&moving.matrix, how).1;
-            candidates.push(("change of rate, and a mix", part));
+            candidates.push(("change of rate", part));
         }
         let lowered = candidates.into_iter().filter_map(|(method, whole)| {
             let program = lower(&whole.chain()?, &matrix, |_| true, how);
-            Some((Block { periods, program, method: method.into() }, Sketch { periods, whole }))
+            Some(Block { periods, program, method, found: Some(Sketch { periods, whole }.into()) })
         });
-        lowered.min_by_key(|(block, _)| block.program.cost).expect("a network has few stages")
+        lowered.min_by_key(|block| block.program.cost).expect("a network has few stages")
     };
     multiples(filter.pop, filter.push(), filter.terms()).into_iter().map(each).collect()
 }
@@ -48,11 +52,12 @@ pub fn sketched(filter: &Filter, sketch: &Sketch, how: Lowering) -> Vec<Block> {
     let (pop, push) = (sketch.periods * filter.pop, sketch.periods * filter.push());
     let each = |times| {
         let strides = [pop].into_iter().chain(chain.iter().map(|stage| stage.rows.len()));
-        let given: Vec<Matrix> = chain.iter().zip(strides).map(|(stage, stride)| stage.repeated(times, stride)).collect();
+        let given: Vec<Matrix> =
+            chain.iter().zip(strides).map(|(stage, stride)| stage.repeated(times, stride)).collect();
         let refined = given.iter().filter_map(|stage| factored(stage, how).1.chain()).flatten().collect();
         let (periods, matrix) = (times * sketch.periods, filter.unrolled(times * sketch.periods));
         let programs = [given, refined].map(|chain| lower(&chain, &matrix, |_| true, how));
-        programs.map(|program| Block { periods, program, method: "the sketch".into() })
+        programs.map(|program| Block { periods, program, method: "the sketch", found: None })
     };
     multiples(pop, push, chain.iter().map(Matrix::ones).sum()).into_iter().flat_map(each).collect()
 }
@@ -74,7 +79,8 @@ fn factored(matrix: &Matrix, how: Lowering) -> (&'static str, Part) {
     let direct = ("direct", Part::whole(matrix.clone()));
     let networks = matrix.routes().map(|ends| networks::all(&ends, matrix.width())).unwrap_or_default();
     let price = |chain: &[Matrix]| lower(chain, matrix, |row| !matrix.rows[row].inputs.is_empty(), how).cost;
-    let price_of = |layers: &[Layer]| Part::staged(matrix, layers).chain().map_or(usize::MAX, |chain| price(&chain));
+    let price_of =
+        |layers: &[Layer]| Part::staged(matrix, layers).chain().map_or(usize::MAX, |chain| price(&chain));
     let priced = networks.into_iter().map(|(name, layers)| (price_of(&layers), name, layers));
     let Some((mut cost, name, mut layers)) = priced.min_by_key(|priced| priced.0) else { return direct };
     // Two stages that move few bits may be cheaper as one, above all if that is a multiplication.

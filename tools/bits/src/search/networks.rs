@@ -21,7 +21,7 @@ pub fn all(ends: &[Layer; 2], width: usize) -> Vec<(&'static str, Vec<Layer>)> {
     }
     if width <= MAX_BENES && !ends[1].is_sorted() {
         let orders: [Vec<usize>; 2] = [(0..bits).collect(), (0..bits).rev().collect()];
-        found.extend(orders.iter().map(|order| ("Beneš network", benes(ends, order))));
+        found.extend(orders.iter().map(|order| ("Benes network", benes(ends, order))));
     }
     found.iter_mut().for_each(|(_, layers)| layers.dedup());
     let room = width.next_power_of_two().max(64);
@@ -43,14 +43,19 @@ fn log_shifter([from, to]: &[Layer; 2], goes_down: bool, is_ascending: bool) -> 
     let sign = if goes_down { 1 } else { -1 };
     let distances = from.iter().zip(to).map(|(&from, &to)| sign * (from as i64 - to as i64));
     let mut least = vec![i64::MAX; from.iter().max()? / 64 + 1];
-    distances.clone().zip(from).for_each(|(distance, from)| least[from / 64] = distance.min(least[from / 64]));
-    let distances: Vec<i64> = distances.zip(from).map(|(distance, from)| distance - least[from / 64]).collect();
+    distances
+        .clone()
+        .zip(from)
+        .for_each(|(distance, from)| least[from / 64] = distance.min(least[from / 64]));
+    let distances: Vec<i64> =
+        distances.zip(from).map(|(distance, from)| distance - least[from / 64]).collect();
     let unit = distances.iter().fold(0, |unit, distance| distance.gcd(&unit));
     let digits = distances.iter().max().filter(|&&most| most < 128)?.checked_div(unit)?.ilog2() + 1;
     let layer = |done: u32| {
         let low = |count: u32| (1 << count) - 1;
         let mask = if is_ascending { low(done) } else { !low(digits - done) };
-        let place = |(&from, distance): (&usize, &i64)| from as i64 - sign * unit * ((distance / unit) & mask);
+        let place =
+            |(&from, distance): (&usize, &i64)| from as i64 - sign * unit * ((distance / unit) & mask);
         from.iter().zip(&distances).map(|bit| usize::try_from(place(bit)).ok()).collect()
     };
     (0..=digits).map(layer).chain([Some(to.clone())]).collect()
@@ -63,12 +68,17 @@ fn log_shifter([from, to]: &[Layer; 2], goes_down: bool, is_ascending: bool) -> 
 fn index_swaps([from, to]: &[Layer; 2], bits: usize, spare: Option<usize>) -> Option<Vec<Layer>> {
     let origin = *to.first().filter(|_| from.len() == 1 << bits)?;
     let images: Vec<usize> = (0..bits).map(|bit| to[1 << bit] ^ origin).collect();
-    let image = |index: usize| (0..bits).filter(|bit| index >> bit & 1 == 1).fold(origin, |sum, bit| sum ^ images[bit]);
-    if !images.iter().all(|image| image.is_power_of_two()) || (0..from.len()).any(|index| image(index) != to[index]) {
+    let image = |index: usize| {
+        (0..bits).filter(|bit| index >> bit & 1 == 1).fold(origin, |sum, bit| sum ^ images[bit])
+    };
+    if !images.iter().all(|image| image.is_power_of_two())
+        || (0..from.len()).any(|index| image(index) != to[index])
+    {
         return None;
     }
     // By bit of the index, as it is now: where it belongs, and whether it is inverted there.
-    let mut homes: Vec<(usize, bool)> = images.iter().map(|image| (image.ilog2() as usize, origin & image != 0)).collect();
+    let mut homes: Vec<(usize, bool)> =
+        images.iter().map(|image| (image.ilog2() as usize, origin & image != 0)).collect();
     let mut layers = vec![from.clone()];
     while let Some(wrong) = (0..bits).find(|&bit| homes[bit] != (bit, false)) {
         let (a, b) = match spare {
@@ -109,7 +119,8 @@ fn benes(ends: &[Layer; 2], order: &[usize]) -> Vec<Layer> {
             }
         }
         let coloured = |(place, colour): (&usize, &usize)| place & !(1 << level) | colour << level;
-        let next: [Layer; 2] = sides.map(|side| side.iter().zip(colours.iter().flatten()).map(coloured).collect());
+        let next: [Layer; 2] =
+            sides.map(|side| side.iter().zip(colours.iter().flatten()).map(coloured).collect());
         halves.iter_mut().zip(next).for_each(|(half, layer)| half.push(layer));
     }
     let [inward, outward] = halves;

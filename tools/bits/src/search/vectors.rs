@@ -6,6 +6,7 @@ use num_integer::Integer;
 
 use super::Block;
 use crate::filter::Filter;
+use crate::matrix::Form;
 use crate::target::{Primitive, Target};
 use crate::words::{Builder, Order, Value, ones};
 
@@ -35,20 +36,24 @@ const SCHEMES: [(&str, Primitive, Scheme); 4] = [
     ("nibble tables", Primitive::Shuffle, nibbles),
 ];
 
-/// Each with the copies of it that one of the target's registers holds.
+/// Each with the bytes of the target's register, which may hold several copies of it.
 pub fn all(filter: &Filter, target: &Target, order: Order) -> Vec<(Block, usize)> {
     let unit = filter.periods_to_fill(8);
     let (period, stride, mut found) = (bytes(filter, unit, order), unit * filter.pop / 8, Vec::new());
-    for ((method, primitive, scheme), width) in SCHEMES.into_iter().flat_map(|scheme| [16, 32, 64].map(|width| (scheme, width))) {
+    for ((method, primitive, scheme), width) in
+        SCHEMES.into_iter().flat_map(|scheme| [16, 32, 64].map(|width| (scheme, width)))
+    {
         let size = if primitive == Primitive::Shuffle { LANE } else { width };
-        let filling = Some(size / size.gcd(&period.len())).filter(|times| times * period.len() <= MAX_REGISTERS * size);
+        let filling =
+            Some(size / size.gcd(&period.len())).filter(|times| times * period.len() <= MAX_REGISTERS * size);
         let counts = (1..=(size / period.len()).max(1)).chain(filling);
         for times in counts.filter(|_| target.find(primitive, width).is_some()) {
             let later = |copy: usize, byte: &Byte| Byte {
                 terms: byte.terms.iter().map(|&(source, square)| (source + copy * stride, square)).collect(),
                 inverted: byte.inverted,
             };
-            let block: Vec<Byte> = (0..times).flat_map(|copy| period.iter().map(move |byte| later(copy, byte))).collect();
+            let block: Vec<Byte> =
+                (0..times).flat_map(|copy| period.iter().map(move |byte| later(copy, byte))).collect();
             let mut builder = Builder::new(target, size, width);
             let store = |(nth, bytes): (usize, &[Byte])| {
                 let mut value = scheme(&mut builder, bytes)?;
@@ -60,7 +65,7 @@ pub fn all(filter: &Filter, target: &Target, order: Order) -> Vec<(Block, usize)
             };
             if let Some(stores) = block.chunks(size).enumerate().map(store).collect() {
                 let program = builder.finish(stores, false);
-                found.push((Block { periods: times * unit, program, method: method.into() }, width / size));
+                found.push((Block { periods: times * unit, program, method, found: None }, width));
             }
         }
     }
@@ -68,10 +73,12 @@ pub fn all(filter: &Filter, target: &Target, order: Order) -> Vec<(Block, usize)
 }
 
 fn bytes(filter: &Filter, periods: usize, order: Order) -> Vec<Byte> {
-    let byte = |rows: &[crate::matrix::Form]| {
+    let byte = |rows: &[Form]| {
         let (mut terms, mut inverted) = (BTreeMap::<usize, Square>::new(), 0);
         for (bit, row) in rows.iter().enumerate().map(|(nth, row)| (order.place(nth, 8), row)) {
-            row.columns().for_each(|column| terms.entry(column / 8).or_default()[bit] |= 1 << order.place(column % 8, 8));
+            row.columns().for_each(|column| {
+                terms.entry(column / 8).or_default()[bit] |= 1 << order.place(column % 8, 8)
+            });
             inverted |= u8::from(row.inverted) << bit;
         }
         Byte { terms: terms.into_iter().collect(), inverted }
@@ -89,7 +96,12 @@ fn bounds(sources: impl Iterator<Item = usize>) -> (usize, usize) {
 }
 
 /// A register with these bytes of `value`, each as `(to, from)`. The rest are zero only if it `clears` them.
-fn permuted(builder: &mut Builder, mut value: Value, moves: &[(usize, usize)], clears: bool) -> Option<Value> {
+fn permuted(
+    builder: &mut Builder,
+    mut value: Value,
+    moves: &[(usize, usize)],
+    clears: bool,
+) -> Option<Value> {
     let (mut picks, mut mask) = (vec![0; builder.bytes], vec![0; builder.bytes]);
     moves.iter().for_each(|&(to, from)| (picks[to], mask[to]) = (from as u8, !0));
     if moves.iter().any(|(to, from)| to != from) {
@@ -146,7 +158,8 @@ fn matrices(builder: &mut Builder, bytes: &[Byte]) -> Option<Value> {
     let keys = bytes.iter().map(|byte| byte.terms.iter().map(|term| term.1).collect::<Vec<_>>()).collect();
     grouped(builder, keys, |builder, groups| {
         builder.sum(0..groups.iter().map(|group| group.0.len()).max()?, |builder, term| {
-            let sources = members(groups).filter_map(|(place, nth)| Some((place, bytes[nth].terms.get(term)?.0)));
+            let sources =
+                members(groups).filter_map(|(place, nth)| Some((place, bytes[nth].terms.get(term)?.0)));
             let data = gathered(builder, sources)?;
             let squares = groups.iter().map(|group| group.0.get(term).copied().unwrap_or_default());
             if squares.clone().all(|square| square == IDENTITY) {
@@ -189,20 +202,29 @@ fn windows(builder: &mut Builder, bytes: &[Byte]) -> Option<Value> {
     };
     let needs: Vec<Vec<usize>> = bytes.chunks(8).map(needed).collect();
     builder.sum(0..needs.iter().map(Vec::len).max()?.div_ceil(8), |builder, round| {
-        let held: Vec<&[usize]> = needs.iter().map(|sources| sources.chunks(8).nth(round).unwrap_or_default()).collect();
+        let held: Vec<&[usize]> =
+            needs.iter().map(|sources| sources.chunks(8).nth(round).unwrap_or_default()).collect();
         let places = held.iter().enumerate().flat_map(|(word, held)| (8 * word..).zip(held.iter().copied()));
         let data = gathered(builder, places)?;
         let diagonals = |(nth, byte): (usize, &Byte)| {
             let mut masks = BTreeMap::<u8, u8>::new();
-            let terms = byte.terms.iter().filter_map(|term| Some((held[nth / 8].binary_search(&term.0).ok()?, term.1)));
-            for (place, (bit, row)) in terms.flat_map(|(place, square)| square.into_iter().enumerate().map(move |row| (place, row))) {
-                ones(row.into()).for_each(|from| *masks.entry(((64 + 8 * place + from - bit) % 64) as u8).or_default() |= 1 << bit);
+            let terms = byte
+                .terms
+                .iter()
+                .filter_map(|term| Some((held[nth / 8].binary_search(&term.0).ok()?, term.1)));
+            for (place, (bit, row)) in
+                terms.flat_map(|(place, square)| square.into_iter().enumerate().map(move |row| (place, row)))
+            {
+                ones(row.into()).for_each(|from| {
+                    *masks.entry(((64 + 8 * place + from - bit) % 64) as u8).or_default() |= 1 << bit
+                });
             }
             masks.into_iter().collect::<Vec<_>>()
         };
         let diagonals: Vec<Vec<(u8, u8)>> = bytes.iter().enumerate().map(diagonals).collect();
         builder.sum(0..diagonals.iter().map(Vec::len).max()?, |builder, nth| {
-            let (starts, masks): (Vec<u8>, Vec<u8>) = diagonals.iter().map(|all| all.get(nth).copied().unwrap_or_default()).unzip();
+            let (starts, masks): (Vec<u8>, Vec<u8>) =
+                diagonals.iter().map(|all| all.get(nth).copied().unwrap_or_default()).unzip();
             let (starts, masks) = (builder.vector(starts), builder.vector(masks));
             let taken = builder.special(Primitive::Multishift, data, starts)?;
             Some(builder.and(taken, masks))
@@ -215,7 +237,9 @@ fn nibbles(builder: &mut Builder, bytes: &[Byte]) -> Option<Value> {
     const NONE: u8 = 255;
     let bounds = bounds(bytes.iter().flat_map(|byte| &byte.terms).map(|term| term.0));
     let mut placings = BTreeMap::<(usize, Square), Vec<[u8; LANE]>>::new();
-    for (to, (source, square)) in bytes.iter().enumerate().flat_map(|(to, byte)| byte.terms.iter().map(move |&term| (to, term))) {
+    for (to, (source, square)) in
+        bytes.iter().enumerate().flat_map(|(to, byte)| byte.terms.iter().map(move |&term| (to, term)))
+    {
         let start = window(source, bounds, LANE);
         let rounds = placings.entry((start, square)).or_default();
         let free = rounds.iter().position(|picks| picks[to] == NONE).unwrap_or(rounds.len());
@@ -228,7 +252,9 @@ fn nibbles(builder: &mut Builder, bytes: &[Byte]) -> Option<Value> {
         let product = match square {
             IDENTITY => data,
             _ => builder.sum(halves, |builder, half| {
-                let image = |nibble: u8| (0..8).map(|bit| ((square[bit] & nibble << half).count_ones() as u8 & 1) << bit).sum();
+                let image = |nibble: u8| {
+                    (0..8).map(|bit| ((square[bit] & nibble << half).count_ones() as u8 & 1) << bit).sum()
+                };
                 let (table, lowered) = (builder.vector((0..16).map(image)), builder.shift(data, -half));
                 let index = builder.keep(lowered, u64::from_le_bytes([15; 8]), !0);
                 builder.special(Primitive::Shuffle, table, index)

@@ -4,18 +4,16 @@ mod positions;
 mod print;
 mod solve;
 
-use tybec_ir::Fault;
-
 use self::solve::{Cause, Conflict, Rule, Stage};
 use crate::decomposition::{Part, Sketch};
-use crate::filter::Filter;
-use crate::language::expressions::undeclared;
+use crate::filter::{Filter, periods_to_fill};
 use crate::language::machine::{Host, Machine, Value, Variable};
 use crate::language::numbers::Number;
 use crate::language::parser;
 use crate::language::syntax::{Command, Expression, Place, Span, Statement, Transform, Type, Word};
+use crate::matrix::{Form, Matrix};
 use crate::streams::too_large;
-use crate::{Result, limits};
+use crate::{Error, Kind, Result, limits};
 
 struct Transformer<'f, 'a> {
     filter: &'f Filter,
@@ -43,8 +41,8 @@ impl Sketch {
         let mut host = Transformer { filter, sketch, aliases: vec![("filter", Vec::new())], solver_work: 0 };
         machine.run_all(&statements, &mut host)?;
         let (pop, push) = (host.sketch.periods * filter.pop, host.sketch.periods * filter.push());
-        let size = |stage: &crate::matrix::Matrix| stage.ones() + stage.rows.len() / 4;
-        let copies = crate::filter::periods_to_fill(8, pop, push);
+        let size = |stage: &Matrix| stage.ones() + stage.rows.len() / 4;
+        let copies = periods_to_fill(8, pop, push);
         let fits = |chain: Vec<_>| chain.iter().map(size).sum::<usize>() * copies <= 2 * limits::ONES;
         if host.sketch.whole.chain().is_some_and(fits) {
             return Ok(host.sketch);
@@ -58,14 +56,17 @@ impl Sketch {
 impl<'a> Host<'a> for Transformer<'_, 'a> {
     fn obey(&mut self, machine: &mut Machine<'a>, command: &'a Command<'a>, at: &Span) -> Result<()> {
         match command {
-            Command::Transform(transform, sizes, place) => self.transform(machine, *transform, sizes, place, at),
+            Command::Transform(transform, sizes, place) => {
+                self.transform(machine, *transform, sizes, place, at)
+            }
             Command::PermutFactor(place, body) => self.factor(machine, place, body, at),
             Command::ForEach(name, place, body) => {
                 let path = self.path(machine, place)?;
                 (0..self.part(&path).parts.len().max(1)).try_for_each(|nth| {
                     self.require_part(&path, nth, &place.name.at)?;
                     self.aliases.push((name.text, [&path[..], &[nth]].concat()));
-                    machine.scoped(usize::MAX, |machine| machine.run_all(std::slice::from_ref(body), self))?;
+                    machine
+                        .scoped(usize::MAX, |machine| machine.run_all(std::slice::from_ref(body), self))?;
                     self.aliases.pop();
                     Ok(())
                 })
@@ -83,16 +84,19 @@ impl<'a> Transformer<'_, 'a> {
     fn require_part(&mut self, path: &[usize], nth: usize, at: &Span) -> Result<()> {
         let (message, remedy) = match self.part(path).parts.len() {
             0 => (format!("`{}` has no parts", print::name(path)), "split it first"),
-            count if nth >= count => (format!("`{}` has only {count} parts", print::name(path)), "they count from 1"),
+            count if nth >= count => {
+                (format!("`{}` has only {count} parts", print::name(path)), "they count from 1")
+            }
             _ => return Ok(()),
         };
-        Err(Fault::new(at.clone(), message, remedy))
+        Err(Error::new(at.clone(), message, remedy))
     }
 
     fn path(&mut self, machine: &mut Machine<'a>, place: &'a Place<'a>) -> Result<Vec<usize>> {
         let Some((_, path)) = self.aliases.iter().rfind(|alias| alias.0 == place.name.text) else {
-            let fault = undeclared(&place.name, "part", [].into_iter());
-            return Err(Fault { remedy: "the whole is `filter`, and its first part `filter[1]`".into(), ..fault });
+            let (message, remedy) =
+                ("there is no such part", "the whole is `filter`, and its first part `filter[1]`");
+            return Err(Error::new(place.name.at.clone(), message, remedy).of(Kind::UnknownName));
         };
         let mut path = path.clone();
         for index in &place.indices {
@@ -109,7 +113,7 @@ impl<'a> Transformer<'_, 'a> {
         if self.part(&path).split.is_some() {
             let name = print::name(&path);
             let remedy = format!("transform one of its parts, such as `{name}[1]`");
-            return Err(Fault::new(at.clone(), format!("`{name}` is split already"), remedy));
+            return Err(Error::new(at.clone(), format!("`{name}` is split already"), remedy));
         } else if path.len() == limits::SPLITS {
             return Err(limits::exceeded(at, "splits go too deep", limits::SPLITS, "use more stages in one"));
         }
@@ -131,20 +135,30 @@ impl<'a> Transformer<'_, 'a> {
             (_, &[size]) if transform != Transform::RateSplit => [size, size],
             _ => {
                 let remedy = "`RateSplit` takes two, `DiagSplit` one or two, and the others one";
-                return Err(Fault::new(at.clone(), "this has the wrong number of sizes", remedy));
+                return Err(Error::new(at.clone(), "this has the wrong number of sizes", remedy));
             }
         };
         if transform == Transform::Unroll {
             return self.unroll(machine, &path, inputs, at);
         }
         let matrix = &self.part(&path).matrix;
-        let strays = |(row, form): (usize, &crate::matrix::Form)| {
+        let strays = |(row, form): (usize, &Form)| {
             Some((form.columns().find(|column| column / inputs != row / outputs)?, row))
         };
-        let crossing = matrix.rows.iter().enumerate().find_map(strays).filter(|_| transform == Transform::DiagSplit);
+        let crossing =
+            matrix.rows.iter().enumerate().find_map(strays).filter(|_| transform == Transform::DiagSplit);
         if let Some((from, to)) = crossing {
-            let message = format!("bit {} of `{}` goes to bit {}, in another block", from + 1, print::name(&path), to + 1);
-            return Err(Fault::new(at.clone(), message, "factor it first, so that one stage keeps to the blocks"));
+            let message = format!(
+                "bit {} of `{}` goes to bit {}, in another block",
+                from + 1,
+                print::name(&path),
+                to + 1
+            );
+            return Err(Error::new(
+                at.clone(),
+                message,
+                "factor it first, so that one stage keeps to the blocks",
+            ));
         }
         let copies = match transform {
             Transform::ColSplit => matrix.columns.div_ceil(inputs),
@@ -159,8 +173,14 @@ impl<'a> Transformer<'_, 'a> {
     fn unroll(&mut self, machine: &mut Machine<'a>, path: &[usize], times: usize, at: &Span) -> Result<()> {
         let (filter, periods) = (self.filter, self.sketch.periods * times);
         if !path.is_empty() {
-            return Err(Fault::new(at.clone(), "only the whole filter can be unrolled", "unroll it before it is split"));
-        } else if periods * filter.pop.max(filter.push()) > 8 * limits::RATE || periods * filter.matrix.ones() > limits::ONES {
+            return Err(Error::new(
+                at.clone(),
+                "only the whole filter can be unrolled",
+                "unroll it before it is split",
+            ));
+        } else if periods * filter.pop.max(filter.push()) > 8 * limits::RATE
+            || periods * filter.matrix.ones() > limits::ONES
+        {
             return Err(too_large(at));
         }
         machine.charge(periods * (filter.push() + filter.matrix.ones()), at)?;
@@ -168,22 +188,30 @@ impl<'a> Transformer<'_, 'a> {
         Ok(())
     }
 
-    fn factor(&mut self, machine: &mut Machine<'a>, place: &'a Place<'a>, body: &'a Statement<'a>, at: &Span) -> Result<()> {
+    fn factor(
+        &mut self,
+        machine: &mut Machine<'a>,
+        place: &'a Place<'a>,
+        body: &'a Statement<'a>,
+        at: &Span,
+    ) -> Result<()> {
         let path = self.target(machine, place)?;
         let (matrix, name) = (self.part(&path).matrix.clone(), print::name(&path));
         let ends = matrix.routes().map_err(|row| {
-            let message = format!("`{name}` does more than move bits: its output {} mixes or repeats them", row + 1);
-            Fault::new(at.clone(), message, "split it first, by `RowSplit`, `ColSplit` or `RateSplit`")
+            let message =
+                format!("`{name}` does more than move bits: its output {} mixes or repeats them", row + 1);
+            Error::new(at.clone(), message, "split it first, by `RowSplit`, `ColSplit` or `RateSplit`")
         })?;
         let mut host = Stages { inputs: matrix.columns, stages: Vec::new(), is_inside: false };
         machine.run_all(std::slice::from_ref(body), &mut host)?;
         if host.stages.is_empty() {
-            return Err(Fault::new(at.clone(), "this has no stages", "add one: `stage { }` may do anything"));
+            return Err(Error::new(at.clone(), "this has no stages", "add one: `stage { }` may do anything"));
         }
         machine.charge(host.stages.len() * 8 * matrix.width(), at)?;
         let width = matrix.width().next_power_of_two().max(64);
         let layers = solve::complete(&ends, &host.stages, width, &mut self.solver_work);
-        *self.part(&path) = Part::staged(&matrix, &layers.map_err(|conflict| explain(conflict, &name, &host.stages))?);
+        *self.part(&path) =
+            Part::staged(&matrix, &layers.map_err(|conflict| explain(conflict, &name, &host.stages))?);
         Ok(())
     }
 }
@@ -193,7 +221,12 @@ impl<'a> Host<'a> for Stages {
         match (command, self.stages.last_mut().filter(|_| self.is_inside)) {
             (Command::Stage(body), None) => {
                 if self.stages.len() == limits::STAGES {
-                    return Err(limits::exceeded(at, "there are too many stages", limits::STAGES, "merge some"));
+                    return Err(limits::exceeded(
+                        at,
+                        "there are too many stages",
+                        limits::STAGES,
+                        "merge some",
+                    ));
                 }
                 self.stages.push(Stage { at: at.clone(), rules: Vec::new() });
                 self.is_inside = true;
@@ -208,7 +241,11 @@ impl<'a> Host<'a> for Stages {
                     let step = if range.len() == 3 { number(1, "this step")? } else { 1 };
                     if last < first {
                         let remedy = "write `FIRST:LAST`, or `FIRST:STEP:LAST`";
-                        return Err(Fault::new(range[0].at.clone(), format!("{first} to {last} is no range"), remedy));
+                        return Err(Error::new(
+                            range[0].at.clone(),
+                            format!("{first} to {last} is no range"),
+                            remedy,
+                        ));
                     }
                     // Bits past the end are as good as dropped, so that a sketch outlives a change of size.
                     let before = bits.len();
@@ -224,11 +261,15 @@ impl<'a> Host<'a> for Stages {
     }
 }
 
-fn out_of_place(at: &Span) -> Fault {
-    Fault::new(at.clone(), "this is out of place", "a `PermutFactor` holds only stages, and a `stage` only shifts")
+fn out_of_place(at: &Span) -> Error {
+    Error::new(
+        at.clone(),
+        "this is out of place",
+        "a `PermutFactor` holds only stages, and a `stage` only shifts",
+    )
 }
 
-fn explain(Conflict { stage, mut bits, cause, is_proven }: Conflict, name: &str, stages: &[Stage]) -> Fault {
+fn explain(Conflict { stage, mut bits, cause, is_proven }: Conflict, name: &str, stages: &[Stage]) -> Error {
     bits.sort_unstable();
     let (number, mut at) = (stage + 1, stages[stage].at.clone());
     let more = if bits.len() > 12 { format!(" and {} more", bits.len() - 12) } else { String::new() };
@@ -241,7 +282,12 @@ fn explain(Conflict { stage, mut bits, cause, is_proven }: Conflict, name: &str,
     let (what, remedy) = match cause {
         Cause::Unreachable { from, to } => (
             format!("stage {number} cannot take {bits} far enough or to the right place"),
-            format!("bit {} must end as bit {}, a shift by {} in all: allow other amounts, or add a stage", from + 1, to + 1, from as i64 - to as i64),
+            format!(
+                "bit {} must end as bit {}, a shift by {} in all: allow other amounts, or add a stage",
+                from + 1,
+                to + 1,
+                from as i64 - to as i64
+            ),
         ),
         Cause::Collision(position) => (
             format!("after stage {number}, {bits} both need place {}", position + 1),
@@ -251,11 +297,13 @@ fn explain(Conflict { stage, mut bits, cause, is_proven }: Conflict, name: &str,
             at = rule;
             (format!("in stage {number}, {bits} cannot shift by one amount"), "give them a `?` each".into())
         }
-        Cause::Unsettled => (format!("stage {number} leaves too much open for {bits}"), "constrain it more".into()),
+        Cause::Unsettled => {
+            (format!("stage {number} leaves too much open for {bits}"), "constrain it more".into())
+        }
     };
     let message = match is_proven {
         true => format!("the sketch has no completion for `{name}`: {what}"),
         false => format!("the solver reached its limit on `{name}`: {what}"),
     };
-    Fault::new(at, message, remedy)
+    Error::new(at, message, remedy).of(if is_proven { Kind::Other } else { Kind::Limit })
 }

@@ -9,10 +9,13 @@ const LINE: usize = 100;
 
 impl Sketch {
     pub(crate) fn text(&self) -> String {
-        let (mut text, mut pending) = (format!("Unroll[{}](filter);\n", self.periods), vec![(Vec::new(), &self.whole)]);
+        let (mut text, mut pending) =
+            (format!("Unroll[{}](filter);\n", self.periods), vec![(Vec::new(), &self.whole)]);
         while let Some((path, part)) = pending.pop() {
             match part.split {
-                Some(Split::Stages) => text += &format!("PermutFactor({}) {{\n{}}}\n", name(&path), stages(part)),
+                Some(Split::Stages) => {
+                    text += &format!("PermutFactor({}) {{\n{}}}\n", name(&path), stages(part))
+                }
                 Some(Split::By(transform, [inputs, outputs])) => {
                     let takes_two = transform == Transform::RateSplit || inputs != outputs;
                     let sizes = if takes_two { format!("{inputs}, {outputs}") } else { inputs.to_string() };
@@ -20,7 +23,9 @@ impl Sketch {
                 }
                 None => {}
             }
-            pending.extend(part.parts.iter().enumerate().rev().map(|(nth, part)| ([&path[..], &[nth]].concat(), part)));
+            pending.extend(
+                part.parts.iter().enumerate().rev().map(|(nth, part)| ([&path[..], &[nth]].concat(), part)),
+            );
         }
         text
     }

@@ -38,7 +38,10 @@ pub struct Conflict {
 #[derive(Clone)]
 pub enum Cause {
     /// No other bit is in the way. These are the ends of the first.
-    Unreachable { from: usize, to: usize },
+    Unreachable {
+        from: usize,
+        to: usize,
+    },
     Collision(usize),
     Disagreement(Span),
     Unsettled,
@@ -79,14 +82,22 @@ pub fn complete(ends: &[Layer; 2], stages: &[Stage], width: usize, work: &mut u6
     solver.together()?;
     solver.search()?;
     let place = |bit, boundary| solver.sets[solver.place(bit, boundary)].bounds().0 as usize;
-    Ok((0..=stages.len()).map(|boundary| (0..ends[0].len()).map(|bit| place(bit, boundary)).collect()).collect())
+    Ok((0..=stages.len())
+        .map(|boundary| (0..ends[0].len()).map(|bit| place(bit, boundary)).collect())
+        .collect())
 }
 
 impl<'s> Solver<'s> {
     fn new(starts: &'s [usize], stages: &'s [Stage], width: usize, work: &'s mut u64) -> Solver<'s> {
-        let (mut sets, mut rules, mut rules_of) = (Vec::new(), Vec::new(), vec![Vec::new(); starts.len() * stages.len()]);
-        for (index, rule) in stages.iter().enumerate().flat_map(|(index, stage)| stage.rules.iter().map(move |rule| (index, rule))) {
-            let mut members: Vec<usize> = rule.bits.iter().filter_map(|bit| starts.binary_search(bit).ok()).collect();
+        let (mut sets, mut rules, mut rules_of) =
+            (Vec::new(), Vec::new(), vec![Vec::new(); starts.len() * stages.len()]);
+        for (index, rule) in stages
+            .iter()
+            .enumerate()
+            .flat_map(|(index, stage)| stage.rules.iter().map(move |rule| (index, rule)))
+        {
+            let mut members: Vec<usize> =
+                rule.bits.iter().filter_map(|bit| starts.binary_search(bit).ok()).collect();
             *work += 1 + width as u64 / 32 * u64::from(rule.amounts.len() != 1);
             if members.is_empty() {
                 continue;
@@ -95,14 +106,28 @@ impl<'s> Solver<'s> {
             let possible = rule.amounts.iter().filter(|amount| amount.unsigned_abs() < width as u64);
             sets.push(match rule.amounts[..] {
                 [] if *work <= limits::SOLVER_WORK => Positions::below(2 * width).moved(-(width as i64)),
-                _ => possible.fold(Positions::default(), |moves, amount| moves.with(&Positions::only(-amount))),
+                _ => {
+                    possible.fold(Positions::default(), |moves, amount| moves.with(&Positions::only(-amount)))
+                }
             });
             members.retain(|_| rule.amounts.is_empty());
             rules.push(Group { rule, members, narrowed_by: None });
         }
         let (blame, is_pending) = (vec![None; starts.len()], vec![false; starts.len()]);
         let (open, pending, trail) = Default::default();
-        Solver { starts, stages: stages.len(), sets, rules, rules_of, open, blame, pending, is_pending, trail, work }
+        Solver {
+            starts,
+            stages: stages.len(),
+            sets,
+            rules,
+            rules_of,
+            open,
+            blame,
+            pending,
+            is_pending,
+            trail,
+            work,
+        }
     }
 
     fn place(&self, bit: usize, boundary: usize) -> usize {
@@ -115,7 +140,8 @@ impl<'s> Solver<'s> {
     }
 
     fn require_time(&self, bit: usize) -> Outcome {
-        let stage = (1..self.stages).rfind(|&boundary| self.sets[self.place(bit, boundary)].single().is_none());
+        let stage =
+            (1..self.stages).rfind(|&boundary| self.sets[self.place(bit, boundary)].single().is_none());
         match *self.work > limits::SOLVER_WORK {
             true => Err(self.conflict(stage.map_or(0, |boundary| boundary - 1), &[bit], Cause::Unsettled)),
             false => Ok(()),
@@ -151,17 +177,23 @@ impl<'s> Solver<'s> {
         let first = self.place(bit, stage);
         let (before, after) = (&self.sets[first], &self.sets[first + 1]);
         let mut allowed = self.rules_of[bit * self.stages + stage].iter().map(|&rule| &self.sets[rule]);
-        let Some(moves) = allowed.next() else { return [before.clone(), after.clone(), Positions::default()] };
+        let Some(moves) = allowed.next() else {
+            return [before.clone(), after.clone(), Positions::default()];
+        };
         let moves = allowed.fold(moves.clone(), |all, more| all.meeting(0, more));
         let ((low, high), (from, to)) = (moves.bounds(), (before.bounds(), after.bounds()));
-        let (range, mut found) = (low.max(to.0 - from.1)..high.min(to.1 - from.0) + 1, <[Positions; 3]>::default());
+        let (range, mut found) =
+            (low.max(to.0 - from.1)..high.min(to.1 - from.0) + 1, <[Positions; 3]>::default());
         *self.work += 4 + moves.words() + (range.end - range.start).max(0) as u64 / 4;
         for by in range.filter(|&by| moves.contains(by)) {
             let (reached, [starts, ends, taken]) = (before.meeting(by, after), found);
-            *self.work += 8 + before.words().min(after.words()) + (starts.words() + ends.words() + taken.words()) / 2;
+            *self.work +=
+                8 + before.words().min(after.words()) + (starts.words() + ends.words() + taken.words()) / 2;
             found = match reached.is_empty() {
                 true => [starts, ends, taken],
-                false => [starts.with(&reached.moved(-by)), ends.with(&reached), taken.with(&Positions::only(by))],
+                false => {
+                    [starts.with(&reached.moved(-by)), ends.with(&reached), taken.with(&Positions::only(by))]
+                }
             };
         }
         found
@@ -171,13 +203,21 @@ impl<'s> Solver<'s> {
     fn together(&mut self) -> Outcome {
         let single = |solver: &Self, bit, boundary| solver.sets[solver.place(bit, boundary)].single();
         let bits = 0..self.starts.len();
-        self.open = (0..=self.stages).map(|at| bits.clone().filter(|&bit| single(self, bit, at).is_none()).collect()).collect();
+        self.open = (0..=self.stages)
+            .map(|at| bits.clone().filter(|&bit| single(self, bit, at).is_none()).collect())
+            .collect();
         for boundary in 1..self.stages {
             let mut owners = FxHashMap::default();
-            for bit in bits.clone().filter(|bit| self.open[boundary].binary_search(bit).is_err()).collect::<Vec<_>>() {
+            for bit in
+                bits.clone().filter(|bit| self.open[boundary].binary_search(bit).is_err()).collect::<Vec<_>>()
+            {
                 let position = single(self, bit, boundary).expect("it is not open");
                 if let Some(other) = owners.insert(position, bit) {
-                    return Err(self.conflict(boundary - 1, &[other, bit], Cause::Collision(position as usize)));
+                    return Err(self.conflict(
+                        boundary - 1,
+                        &[other, bit],
+                        Cause::Collision(position as usize),
+                    ));
                 }
                 self.claim(bit, boundary, position)?;
             }
@@ -213,7 +253,8 @@ impl<'s> Solver<'s> {
             let other = self.open[boundary][nth];
             let index = self.place(other, boundary);
             if other != bit && self.sets[index].contains(position) {
-                let conflict = self.conflict(boundary - 1, &[bit, other], Cause::Collision(position as usize));
+                let conflict =
+                    self.conflict(boundary - 1, &[bit, other], Cause::Collision(position as usize));
                 if self.sets[index].single().is_some() {
                     return Err(conflict);
                 }
@@ -242,12 +283,19 @@ impl<'s> Solver<'s> {
         let [before, after, moves] = self.supported(bit, stage);
         if after.is_empty() {
             let disagreement = |stage: usize| {
-                let mut groups = self.rules_of[bit * self.stages + stage].iter().map(|&rule| &self.rules[rule]);
-                let (other, group) = groups.find_map(|group| Some((group.narrowed_by.filter(|&other| other != bit)?, group)))?;
+                let mut groups =
+                    self.rules_of[bit * self.stages + stage].iter().map(|&rule| &self.rules[rule]);
+                let (other, group) = groups
+                    .find_map(|group| Some((group.narrowed_by.filter(|&other| other != bit)?, group)))?;
                 Some(self.conflict(stage, &[other, bit], Cause::Disagreement(group.rule.at.clone())))
             };
-            let cause = disagreement(stage).or(self.blame[bit].clone()).or_else(|| (0..self.stages).find_map(disagreement));
-            return Err(cause.unwrap_or_else(|| Conflict { is_proven: true, ..self.conflict(stage, &[bit], Cause::Unsettled) }));
+            let cause = disagreement(stage)
+                .or(self.blame[bit].clone())
+                .or_else(|| (0..self.stages).find_map(disagreement));
+            return Err(cause.unwrap_or_else(|| Conflict {
+                is_proven: true,
+                ..self.conflict(stage, &[bit], Cause::Unsettled)
+            }));
         }
         self.narrow(self.place(bit, stage), before);
         self.narrow(self.place(bit, stage + 1), after);
@@ -264,10 +312,23 @@ impl<'s> Solver<'s> {
         let is_open = |&index: &usize| self.sets[index].single().is_none();
         let shared = (0..self.rules.len()).filter(|&rule| !self.rules[rule].members.is_empty()).find(is_open);
         let (index, wanted) = shared.map(|rule| (rule, 0)).or_else(|| {
-            let places = self.open.iter().enumerate().flat_map(|(boundary, bits)| bits.iter().map(move |&bit| (bit, boundary)));
-            let open = places.map(|(bit, boundary)| (bit, self.place(bit, boundary))).filter(|place| is_open(&place.1));
-            let (_, index) = open.min_by_key(|&(bit, index)| (self.sets[index].count() << 16) / weights[bit])?;
-            Some((index, self.sets[index - 1].single().or(self.sets[index + 1].single()).unwrap_or(self.sets[index].bounds().0)))
+            let places = self
+                .open
+                .iter()
+                .enumerate()
+                .flat_map(|(boundary, bits)| bits.iter().map(move |&bit| (bit, boundary)));
+            let open = places
+                .map(|(bit, boundary)| (bit, self.place(bit, boundary)))
+                .filter(|place| is_open(&place.1));
+            let (_, index) =
+                open.min_by_key(|&(bit, index)| (self.sets[index].count() << 16) / weights[bit])?;
+            Some((
+                index,
+                self.sets[index - 1]
+                    .single()
+                    .or(self.sets[index + 1].single())
+                    .unwrap_or(self.sets[index].bounds().0),
+            ))
         })?;
         *self.work += (self.rules.len() + self.open.iter().map(Vec::len).sum::<usize>()) as u64;
         Some((index, self.sets[index].members().min_by_key(|member| (member - wanted).abs())?))

@@ -5,10 +5,9 @@ use rustc_hash::FxHashMap;
 use super::{Op, Program, Value, shifted};
 use crate::target::{Primitive, Target};
 
-/// Compilers put shifts and masks on vectors by themselves, and these not. A look-up is priced so that no
-/// permutation of a word takes a table, whose timing could betray a key.
-const MULTIPLY_COST: usize = 3;
-const LOOKUP_COST: usize = 6;
+/// Beside a shift or a mask, which costs 1.
+const MULTIPLY_COST: usize = 2;
+const LOOKUP_COST: usize = 1;
 
 /// It shares equal operations, and keeps count of their cost.
 pub struct Builder<'t> {
@@ -34,13 +33,17 @@ impl<'t> Builder<'t> {
     }
 
     /// Builds the way that adds least to the cost; the first, of equals. At least one must work.
-    pub fn cheapest<W: Copy, T>(&mut self, ways: &[W], mut build: impl FnMut(&mut Self, W) -> Option<T>) -> T {
+    pub fn cheapest<W: Copy, T>(
+        &mut self,
+        ways: &[W],
+        mut build: impl FnMut(&mut Self, W) -> Option<T>,
+    ) -> T {
         let (size, cost) = (self.ops.len(), self.cost);
         let price = |&way: &W| {
             let built = build(self, way).map(|_| (self.cost, way));
             for op in self.ops.drain(size..) {
-self.known.remove(&op);
-}
+                self.known.remove(&op);
+            }
             self.supports.truncate(size);
             self.cost = cost;
             built
@@ -67,7 +70,10 @@ self.known.remove(&op);
     /// A register of these bytes, and then zeros.
     pub fn vector(&mut self, bytes: impl IntoIterator<Item = u8>) -> Value {
         let mut words = smallvec::smallvec![0; self.bytes / 8];
-        bytes.into_iter().enumerate().for_each(|(nth, byte)| words[nth / 8] |= u64::from(byte) << (nth % 8 * 8));
+        bytes
+            .into_iter()
+            .enumerate()
+            .for_each(|(nth, byte)| words[nth / 8] |= u64::from(byte) << (nth % 8 * 8));
         self.add(Op::Constant(words), !0, 0)
     }
 
@@ -129,7 +135,11 @@ self.known.remove(&op);
             (Primitive::Pdep, mask) => mask,
             _ => !0,
         };
-        Some(self.add(Op::Special(primitive, index, [data, control]), support, self.target.instructions[index].cost))
+        Some(self.add(
+            Op::Special(primitive, index, [data, control]),
+            support,
+            self.target.instructions[index].cost,
+        ))
     }
 
     fn add(&mut self, op: Op, support: u64, cost: usize) -> Value {

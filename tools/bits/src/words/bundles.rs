@@ -16,7 +16,13 @@ pub enum Bundling {
 /// A product pays only in place of so many shifts.
 const LEAST_MULTIPLIED: usize = 3;
 
-pub fn lower(builder: &mut Builder, source: Value, diagonals: &[Diagonal], care: u64, how: Bundling) -> Option<Value> {
+pub fn lower(
+    builder: &mut Builder,
+    source: Value,
+    diagonals: &[Diagonal],
+    care: u64,
+    how: Bundling,
+) -> Option<Value> {
     let (support, mut bundles) = (builder.support(source), Vec::<Vec<Diagonal>>::new());
     let holds = |bundle: &[Diagonal], before| {
         is_exact(bundle, before) && (how != Bundling::Multiplied || is_free_of_carries(bundle, before))
@@ -33,12 +39,14 @@ pub fn lower(builder: &mut Builder, source: Value, diagonals: &[Diagonal], care:
         }
     }
     builder.sum(bundles, |builder, bundle| {
-        let ((before, after), multiplies) = (masks(&bundle), how == Bundling::Multiplied && bundle.len() >= LEAST_MULTIPLIED);
+        let ((before, after), multiplies) =
+            (masks(&bundle), how == Bundling::Multiplied && bundle.len() >= LEAST_MULTIPLIED);
         let is_clean = if multiplies { holds(&bundle, support) } else { is_exact(&bundle, support) };
         let source = if is_clean { source } else { builder.keep(source, before, !0) };
         let copies = if multiplies {
             let lift = lift(&bundle);
-            let product = builder.multiply(source, bundle.iter().map(|diagonal| 1 << (diagonal.by + lift)).sum());
+            let product =
+                builder.multiply(source, bundle.iter().map(|diagonal| 1 << (diagonal.by + lift)).sum());
             builder.shift(product, -lift)
         } else {
             builder.sum(&bundle, |builder, diagonal| Some(builder.shift(source, diagonal.by)))?

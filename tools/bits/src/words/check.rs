@@ -18,7 +18,8 @@ pub fn computes(program: &Program, matrix: &Matrix, order: Order) -> bool {
     program.stores.iter().for_each(|&(_, value)| last_use[value] = usize::MAX);
     let mut values: Vec<Vec<Bit>> = vec![Vec::new(); program.ops.len()];
     for (value, op) in program.live() {
-        let words = |operand: usize| if let Op::Constant(words) = &program.ops[operand] { &words[..] } else { &[] };
+        let words =
+            |operand: usize| if let Op::Constant(words) = &program.ops[operand] { &words[..] } else { &[] };
         let bit = |index: usize| match *op {
             Op::Load(at) => Some(Form::input(in_stream(at, index))),
             Op::Constant(ref words) => constant(words.get(index / 64)? >> (index % 64) & 1 == 1),
@@ -28,7 +29,9 @@ pub fn computes(program: &Program, matrix: &Matrix, order: Order) -> bool {
                 from @ 0..64 => values[a][index / 64 * 64 + from as usize].clone(),
                 _ => constant(false),
             },
-            Op::Special(primitive, _, [data, control]) => special(primitive, &values[data], &values[control], index),
+            Op::Special(primitive, _, [data, control]) => {
+                special(primitive, &values[data], &values[control], index)
+            }
             Op::Multiply(..) | Op::Lookup(..) => unreachable!("those make whole words"),
         };
         values[value] = match *op {
@@ -36,7 +39,9 @@ pub fn computes(program: &Program, matrix: &Matrix, order: Order) -> bool {
             Op::Lookup(table, index) => entry(words(table), &values[index]).unwrap_or(vec![None; 64]),
             _ => (0..width).map(bit).collect(),
         };
-        op.operands().filter(|&operand| last_use[operand] == value).for_each(|operand| values[operand] = Vec::new());
+        op.operands()
+            .filter(|&operand| last_use[operand] == value)
+            .for_each(|operand| values[operand] = Vec::new());
     }
     let mut output = vec![&None; matrix.rows.len()];
     for &(at, value) in &program.stores {
@@ -78,7 +83,8 @@ fn product(a: &[Bit], b: &[Bit]) -> Vec<Bit> {
     let column = |index: usize| {
         let terms = (0..=index).map(|low| and(&a[low], &b[index - low]));
         let terms: Vec<Bit> = terms.filter(|term| known(term) != Some(false)).collect();
-        let sum = terms.iter().fold(constant(false), |sum, term| xor(&sum, term)).filter(|_| most_carried == 0);
+        let sum =
+            terms.iter().fold(constant(false), |sum, term| xor(&sum, term)).filter(|_| most_carried == 0);
         most_carried = (most_carried + terms.len()) / 2;
         sum
     };
@@ -103,7 +109,10 @@ fn special(primitive: Primitive, data: &[Bit], control: &[Bit], index: usize) ->
     match primitive {
         Primitive::Pext => {
             let mask = number(control)?;
-            (0..64).filter(|from| mask >> from & 1 == 1).nth(index).map_or(constant(false), |from| data[from].clone())
+            (0..64)
+                .filter(|from| mask >> from & 1 == 1)
+                .nth(index)
+                .map_or(constant(false), |from| data[from].clone())
         }
         Primitive::Pdep if !known(&control[index])? => constant(false),
         Primitive::Pdep => data[number(&control[..index])?.count_ones() as usize].clone(),
@@ -124,4 +133,43 @@ fn special(primitive: Primitive, data: &[Bit], control: &[Bit], index: usize) ->
             }
         },
     }
+}
+
+#[test]
+fn a_program_with_any_part_changed_is_refused() {
+    use crate::{Filter, Software, Target};
+
+    let text = "filter F { work pop 8 push 1 { push(peek(0)); for (int i = 0; i < 8; i++) pop(); } }";
+    let others = [
+        include_str!("../../../../examples/bits/hamming.str"),
+        include_str!("../../../../examples/bits/drop.str"),
+    ];
+    let mut refused = 0;
+    for filter in others.into_iter().chain([text]).map(|text| Filter::parse(text, "", &[]).unwrap()) {
+        for path in Software::new(&filter, None, &Target::usual(), Order::LsbFirst).paths() {
+            let (program, matrix) = (&path.block.program, filter.unrolled(path.block.periods));
+            for (value, op) in program.live().take(40) {
+                let mut changed = program.clone();
+                changed.ops[value] = match op.clone() {
+                    Op::Load(at) => Op::Load(at + 1),
+                    Op::Constant(words) => Op::Constant(words.iter().map(|word| !word).collect()),
+                    Op::And(a, b) | Op::Multiply(a, b) | Op::Special(_, _, [a, b]) => Op::Xor(a, b),
+                    Op::Xor(a, b) => Op::And(a, b),
+                    Op::Shift(a, by) => Op::Shift(a, -by),
+                    Op::Lookup(_, index) => Op::Shift(index, 1),
+                };
+                assert!(!computes(&changed, &matrix, Order::LsbFirst), "{}: {op:?}", path.method);
+                refused += 1;
+            }
+        }
+    }
+    assert!(refused > 200);
+}
+
+#[test]
+fn a_carry_spoils_a_product() {
+    let [x, y] = [0, 1].map(|index| Some(Form::input(index)));
+    let word = |low: [Bit; 2]| low.into_iter().chain(vec![constant(false); 62]).collect::<Vec<_>>();
+    let thrice = product(&word([x.clone(), y.clone()]), &word([constant(true), constant(true)]));
+    assert_eq!(thrice[..5], [x.clone(), xor(&x, &y), None, None, constant(false)]);
 }

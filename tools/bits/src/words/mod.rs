@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 pub use self::builder::Builder;
 pub use self::check::computes;
-pub use self::stages::{Lowering, lower};
+pub use self::stages::{Lowering, Means, lower};
 use crate::target::Primitive;
 
 /// Which bit of a byte comes first in the stream.
@@ -65,9 +65,11 @@ impl Op {
         let operands = match *self {
             Op::Load(_) | Op::Constant(_) => [None, None],
             Op::Shift(a, _) => [Some(a), None],
-            Op::And(a, b) | Op::Xor(a, b) | Op::Multiply(a, b) | Op::Lookup(a, b) | Op::Special(_, _, [a, b]) => {
-                [Some(a), Some(b)]
-            }
+            Op::And(a, b)
+            | Op::Xor(a, b)
+            | Op::Multiply(a, b)
+            | Op::Lookup(a, b)
+            | Op::Special(_, _, [a, b]) => [Some(a), Some(b)],
         };
         operands.into_iter().flatten()
     }
@@ -97,11 +99,6 @@ impl Program {
 
     pub fn instructions(&self) -> impl Iterator<Item = usize> {
         self.live().filter_map(|(_, op)| if let Op::Special(_, index, _) = op { Some(*index) } else { None })
-    }
-
-    /// Whether every vector unit has all of its operations.
-    pub fn is_shifts_and_masks(&self) -> bool {
-        self.live().all(|(_, op)| !matches!(op, Op::Multiply(..) | Op::Lookup(..) | Op::Special(..)))
     }
 }
 

@@ -8,15 +8,24 @@ use std::collections::BTreeMap;
 
 use super::bundles::{self, Bundling};
 use super::{Builder, Order, Program, Value, ones, shifted};
-use crate::matrix::Matrix;
+use crate::matrix::{Form, Matrix};
 use crate::target::{Primitive, Target};
 
 #[derive(Clone, Copy)]
 pub struct Lowering<'t> {
     pub order: Order,
     pub target: &'t Target,
-    /// Whether it keeps to shifts and masks, for vectors to run.
-    pub is_plain: bool,
+    pub means: Means,
+    pub has_tables: bool,
+}
+
+/// What a program may use. Each allows all that those before it do.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Means {
+    /// And masks, which is what compilers put on vectors.
+    Shifts,
+    Portable,
+    Target,
 }
 
 /// `shifted(inputs[source], by) & mask`.
@@ -45,21 +54,23 @@ enum Way {
 pub fn lower(chain: &[Matrix], whole: &Matrix, wanted: impl Fn(usize) -> bool, how: Lowering) -> Program {
     let place = |nth: usize| (nth / 64, how.order.place(nth % 64, 64));
     let mut is_read: Vec<bool> = (0..whole.rows.len()).map(wanted).collect();
-    let mut stages: Vec<Vec<Word>> = chain.iter().rev().map(|stage| words(stage, &mut is_read, place)).collect();
+    let mut stages: Vec<Vec<Word>> =
+        chain.iter().rev().map(|stage| words(stage, &mut is_read, place)).collect();
     let mut builder = Builder::new(how.target, 8, 8);
     let mut values: Vec<Value> = (0..whole.columns.div_ceil(64)).map(|word| builder.load(8 * word)).collect();
     while let Some(words) = stages.pop() {
         // A swap's work is shared by two words, so it pays only if the whole stage uses it.
-        let ways: &[bool] = if words.iter().any(|word| word.is_exchange()) { &[false, true] } else { &[false] };
+        let ways: &[bool] =
+            if words.iter().any(|word| word.is_exchange()) { &[false, true] } else { &[false] };
         values = builder.cheapest(ways, |builder, swaps| {
             let each = |word: &Word| match swaps && word.is_exchange() {
                 true => word.by_swaps(builder, &values),
-                false => word.by_best_way(builder, &values, how.is_plain),
+                false => word.by_best_way(builder, &values, how),
             };
             Some(words.iter().map(each).collect())
         });
     }
-    let store = |(nth, (value, rows)): (usize, (Value, &[crate::matrix::Form]))| {
+    let store = |(nth, (value, rows)): (usize, (Value, &[Form]))| {
         let inverted = (0..rows.len()).filter(|&row| rows[row].inverted).map(|row| 1 << place(row).1).sum();
         let inverted = builder.word(inverted);
         (8 * nth, builder.xor(value, inverted))
@@ -82,23 +93,28 @@ fn words(stage: &Matrix, is_read: &mut Vec<bool>, place: impl Fn(usize) -> (usiz
                 *masks.entry((source, to as i32 - from as i32)).or_default() |= 1 << to;
             }
         }
-        Word { diagonals: masks.into_iter().map(|((source, by), mask)| Diagonal { source, by, mask }).collect(), care }
+        Word {
+            diagonals: masks.into_iter().map(|((source, by), mask)| Diagonal { source, by, mask }).collect(),
+            care,
+        }
     };
     (0..outputs.len()).step_by(64).map(word).collect()
 }
 
 impl Word {
-    fn by_best_way(&self, builder: &mut Builder, inputs: &[Value], is_plain: bool) -> Value {
+    fn by_best_way(&self, builder: &mut Builder, inputs: &[Value], how: Lowering) -> Value {
         let by_source = self.diagonals.chunk_by(|a, b| a.source == b.source);
         let sum = builder.sum(by_source, |builder, diagonals| {
-            let mut ways = vec![Way::Bundles(Bundling::Raw)];
-            if diagonals.len() > 1 {
-                ways.push(Way::Bundles(Bundling::Masked));
-                ways.extend((!builder.target.instructions.is_empty()).then_some(Way::Extracts));
-            }
-            if diagonals.len() > 2 && !is_plain {
-                ways.extend([Way::Bundles(Bundling::Multiplied), Way::Tables]);
-            }
+            let (is_pair, is_many) = (diagonals.len() > 1, diagonals.len() > 2 && how.means > Means::Shifts);
+            let ways = [
+                (Way::Bundles(Bundling::Raw), true),
+                (Way::Bundles(Bundling::Masked), is_pair),
+                (Way::Bundles(Bundling::Multiplied), is_many),
+                (Way::Tables, is_many && how.has_tables),
+                (Way::Extracts, is_pair && how.means == Means::Target),
+            ];
+            let ways: Vec<Way> =
+                ways.into_iter().filter_map(|(way, is_open)| is_open.then_some(way)).collect();
             let source = inputs[diagonals[0].source];
             Some(builder.cheapest(&ways, |builder, way| match way {
                 Way::Bundles(bundling) => bundles::lower(builder, source, diagonals, self.care, bundling),
@@ -154,7 +170,9 @@ fn columns(diagonals: &[Diagonal]) -> [u64; 64] {
 
 fn by_tables(builder: &mut Builder, source: Value, diagonals: &[Diagonal]) -> Option<Value> {
     let (columns, mut pieces) = (columns(diagonals), Vec::new());
-    while let Some(first) = (pieces.last().map_or(0, |last: &std::ops::Range<usize>| last.end)..64).find(|&bit| columns[bit] != 0) {
+    while let Some(first) =
+        (pieces.last().map_or(0, |last: &std::ops::Range<usize>| last.end)..64).find(|&bit| columns[bit] != 0)
+    {
         pieces.push(first..(first..64.min(first + 8)).rfind(|&bit| columns[bit] != 0)? + 1);
     }
     builder.sum(pieces, |builder, piece| {
@@ -175,7 +193,9 @@ fn by_extracts(builder: &mut Builder, source: Value, diagonals: &[Diagonal]) -> 
             }
         }
     }
-    let start = |mask: u64| Some(mask.trailing_zeros()).filter(|start| (mask >> start).trailing_ones() == mask.count_ones());
+    let start = |mask: u64| {
+        Some(mask.trailing_zeros()).filter(|start| (mask >> start).trailing_ones() == mask.count_ones())
+    };
     builder.sum(runs, |builder, [taken, given]| {
         let [from, to] = [taken, given].map(|mask| builder.word(mask));
         let packed = match (start(taken), start(given)) {

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use serde_json::{Map, Value, json};
 use tybec_backend_c::Source;
-use tybec_bits::{Order, Sketch, Software, Target};
+use tybec_bits::{Error, Kind, Order, Sketch, Software, Target};
 use tybec_driver::frontend::{Code, SourceFile};
 use tybec_driver::ir::trace::Trace;
 use tybec_driver::ir::{Column, Int, Type};
@@ -31,27 +31,40 @@ pub struct Filter {
 }
 
 impl Filter {
-    pub fn open(Request { compiler, file, defines, shared, inputs, .. }: Request) -> Result<Filter> {
+    pub fn open(Request { compiler, file, defines, shared, options, inputs }: Request) -> Result<Filter> {
         let flags = &shared.generators.bits;
         let stem = Path::new(file.path(compiler)).file_stem().unwrap_or_default().to_string_lossy();
         let defines = defines.iter().map(|given| parameter(given)).collect::<Result<Vec<_>>>()?;
-        let filter = tybec_bits::Filter::parse(file.text(compiler), shared.top.as_deref().unwrap_or(&stem), &defines)
-            .map_err(|fault| placed_as(Code::Data, file, fault))?;
+        let filter =
+            tybec_bits::Filter::parse(file.text(compiler), shared.top.as_deref().unwrap_or(&stem), &defines)
+                .map_err(|error| placed(file, error))?;
         let complete = |name: &String| {
-            let text = files::read_text(name.as_ref()).map_err(|error| files::cannot_read(name.as_ref(), &error))?;
+            let text =
+                files::read_text(name.as_ref()).map_err(|error| files::cannot_read(name.as_ref(), &error))?;
             let file = SourceFile::new(compiler, name.clone(), text);
-            let sketch = compiler.timed("complete the sketch", || Sketch::complete(file.text(compiler), &filter));
-            sketch.map_err(|fault| placed_as(Code::Data, file, fault))
+            let sketch =
+                compiler.timed("complete the sketch", || Sketch::complete(file.text(compiler), &filter));
+            sketch.map_err(|error| placed(file, error))
         };
         let sketch = flags.sketch.as_ref().map(complete).transpose()?;
         inputs.extend(flags.sketch.iter().map(Into::into));
-        let (set, set_file) = platform::instruction_set(compiler, shared.isa.as_deref().unwrap_or("x86-64").as_ref())?;
-        let target = Target::new(&set).map_err(|fault| placed_as(Code::Instructions, set_file, fault))?;
+        let target = match &options.isa {
+            Some(set) => Target::new(set).or_else(|fault| {
+                let (_, file) =
+                    platform::instruction_set(compiler, shared.isa.as_deref().unwrap_or_default().as_ref())?;
+                Err(placed_as(Code::Instructions, file, fault))
+            })?,
+            None => Target::usual(),
+        };
         let widest = filter.pop.max(filter.push());
         let periods = shared.generators.count.map_or((NOMINAL_BITS / widest).max(2), |count| count as usize);
         if periods * widest > MAX_NOMINAL_BITS {
             let message = format!("{} periods are over 2^30 bits", grouped(periods as u64));
-            return Err(Failure::new(Code::Limit, message, format!("`--count` may be up to {}", MAX_NOMINAL_BITS / widest)));
+            return Err(Failure::new(
+                Code::Limit,
+                message,
+                format!("`--count` may be up to {}", MAX_NOMINAL_BITS / widest),
+            ));
         }
         let element_bits = flags.pack.unwrap_or(1);
         if filter.periods_to_fill(element_bits) * filter.terms().max(widest) > tybec_bits::limits::ONES {
@@ -77,7 +90,7 @@ impl Filter {
                 "method": path.method,
             })
         };
-        let portable = &paths[paths.len() - 1];
+        let portable = self.software().portable();
         let keys = [
             ("pop", json!(filter.pop)),
             ("push", json!(filter.push())),
@@ -87,9 +100,14 @@ impl Filter {
             ("paths", paths.iter().map(describe).collect()),
         ];
         let line = |path: &tybec_bits::Path| {
-            let needs = if std::ptr::eq(path, portable) { "portable".into() } else { path.features().join(" ") };
-            let (operations, bits) = (counted(path.operations as u64, "operation"), grouped(path.input_bits as u64));
-            format!("  {needs:<26}{operations} on {}-bit registers for {bits} bits: {}\n", path.register_bits, path.method)
+            let needs =
+                if std::ptr::eq(path, portable) { "portable".into() } else { path.features().join(" ") };
+            let (operations, bits) =
+                (counted(path.operations as u64, "operation"), grouped(path.input_bits as u64));
+            format!(
+                "  {needs:<26}{operations} on {}-bit registers for {bits} bits: {}\n",
+                path.register_bits, path.method
+            )
         };
         let text = format!(
             "{} pops {}, peeks at {} and pushes {}. The C has these paths, each proven equal to it:\n{}",
@@ -112,7 +130,8 @@ impl Filter {
 
     /// The design goes on as if zeros followed its input, but a filter stops when it has too few bits to fire.
     pub fn trim(&self, input: &Column, output: &mut Column) {
-        output.resize(self.filter.output_bits(input.len() * self.element_bits) / self.element_bits, Int::ZERO);
+        output
+            .resize(self.filter.output_bits(input.len() * self.element_bits) / self.element_bits, Int::ZERO);
     }
 
     /// A `main` for the [`Filter::padded_bytes`] of an input of this length.
@@ -124,7 +143,8 @@ impl Filter {
     pub fn padded_bytes(&self, input: &Column) -> Vec<u8> {
         let mut bytes = input.to_bytes(self.element_type());
         if self.element_bits == 1 {
-            let pack = |bits: &[u8]| bits.iter().enumerate().map(|(nth, bit)| bit << self.order.place(nth, 8)).sum();
+            let pack =
+                |bits: &[u8]| bits.iter().enumerate().map(|(nth, bit)| bit << self.order.place(nth, 8)).sum();
             bytes = bytes.chunks(8).map(pack).collect();
         }
         bytes.resize(self.padded_bits(input).div_ceil(8), 0);
@@ -134,7 +154,8 @@ impl Filter {
     /// The design's elements in bytes as the C has them. Zeros fill the last.
     pub fn elements(&self, bytes: &[u8]) -> Column {
         let unpack = |&byte: &u8| (0..8).map(move |nth| byte >> self.order.place(nth, 8) & 1);
-        let mut bytes: Vec<u8> = if self.element_bits == 1 { bytes.iter().flat_map(unpack).collect() } else { bytes.into() };
+        let mut bytes: Vec<u8> =
+            if self.element_bits == 1 { bytes.iter().flat_map(unpack).collect() } else { bytes.into() };
         bytes.resize(bytes.len().next_multiple_of(self.element_bits.div_ceil(8)), 0);
         Column::from_bytes(self.element_type(), &bytes)
     }
@@ -153,7 +174,8 @@ impl Filter {
     }
 
     fn software(&self) -> &Software {
-        self.software.get_or_init(|| Software::new(&self.filter, self.sketch.as_ref(), &self.target, self.order))
+        self.software
+            .get_or_init(|| Software::new(&self.filter, self.sketch.as_ref(), &self.target, self.order))
     }
 
     fn element_type(&self) -> Type {
@@ -165,8 +187,22 @@ impl Filter {
     }
 }
 
+fn placed(file: SourceFile, Error { kind, fault }: Error) -> Failure {
+    let code = match kind {
+        Kind::Syntax => Code::Syntax,
+        Kind::Limit => Code::Limit,
+        Kind::UnknownName => Code::UnknownName,
+        Kind::NotLinear => Code::Unsupported,
+        Kind::Other => Code::Data,
+    };
+    placed_as(code, file, *fault)
+}
+
 fn parameter(given: &str) -> Result<(&str, i64)> {
     let (name, value) = given.split_once('=').unwrap_or((given, "1"));
     let (message, remedy) = (format!("in `-D {given}`, the value is no whole number"), "write `-D NAME=3`");
-    Ok((name.trim(), tybec_bits::number(value.trim()).ok_or_else(|| Failure::new(Code::Option, message, remedy))?))
+    Ok((
+        name.trim(),
+        tybec_bits::number(value.trim()).ok_or_else(|| Failure::new(Code::Option, message, remedy))?,
+    ))
 }

@@ -3,13 +3,15 @@
 mod sketches;
 mod streams;
 
+use std::rc::Rc;
+
 pub use self::sketches::sketch;
 pub use self::streams::file;
 use super::syntax::{
     Command, Declaration, Expression, ExpressionKind, Loop, Place, Span, Statement, StatementKind, Type, Word,
 };
 use super::tokens::Tokens;
-use crate::Result;
+use crate::{Error, Kind, Result};
 
 /// From the loosest to the tightest, as in C.
 const OPERATORS: [&[&str]; 10] = [
@@ -25,14 +27,22 @@ const OPERATORS: [&[&str]; 10] = [
     &["*", "/", "%"],
 ];
 
+/// Parses a statement that only one language has, if it comes next.
+type CommandParser<'a> = fn(&mut Parser<'a>) -> Result<Option<Command<'a>>>;
+
 struct Parser<'a> {
     tokens: Tokens<'a>,
-    /// Parses a statement that only this language has, if one comes next.
-    command: fn(&mut Parser<'a>) -> Result<Option<Command<'a>>>,
+    command: CommandParser<'a>,
     added: Vec<&'a str>,
 }
 
 impl<'a> Parser<'a> {
+    fn run<T>(text: &'a str, command: CommandParser<'a>, parse: fn(&mut Self) -> Result<T>) -> Result<T> {
+        let parsed =
+            Tokens::new(text).and_then(|tokens| parse(&mut Parser { tokens, command, added: Vec::new() }));
+        parsed.map_err(|error| error.of(Kind::Syntax))
+    }
+
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.tokens.enter()?;
         parse(self).inspect(|_| self.tokens.leave())
@@ -63,11 +73,15 @@ impl<'a> Parser<'a> {
 
     fn statements(&mut self) -> Result<Vec<Statement<'a>>> {
         self.tokens.expect("{")?;
+        self.statements_before("}")
+    }
+
+    fn statements_before(&mut self, close: &str) -> Result<Vec<Statement<'a>>> {
         let mut statements = Vec::new();
-        while !["}", ""].contains(&self.tokens.ahead(0)) {
+        while ![close, ""].contains(&self.tokens.ahead(0)) {
             statements.push(self.statement()?);
         }
-        self.tokens.expect("}").map(|()| statements)
+        self.tokens.expect(close).map(|()| statements)
     }
 
     fn block(&mut self) -> Result<Statement<'a>> {
@@ -99,24 +113,14 @@ impl<'a> Parser<'a> {
         if type_named(self.tokens.ahead(0)).is_none() {
             return Ok(StatementKind::Evaluate(self.list(";", Self::expression)?));
         }
-        let (start, mut declarations) = (self.tokens.position, vec![self.declaration()?]);
-        while self.tokens.eat(",") {
-            // Each name gets a copy of the type and its sizes.
-            let name = std::mem::replace(&mut self.tokens.position, start);
-            let (ty, sizes) = self.ty()?;
-            self.tokens.position = name;
-            if !sizes.is_empty() && declarations.len() > 64 {
-                return Err(self.tokens.expected("`;`, after so many arrays"));
-            }
-            declarations.push(self.declared(ty, sizes)?);
-        }
-        self.tokens.expect(";").map(|()| StatementKind::Declare(declarations))
+        let (ty, sizes) = self.ty()?;
+        Ok(StatementKind::Declare(self.list(";", |parser| parser.declared(ty, sizes.clone()))?))
     }
 
-    fn ty(&mut self) -> Result<(Type, Vec<Expression<'a>>)> {
+    fn ty(&mut self) -> Result<(Type, Rc<[Expression<'a>]>)> {
         let ty = type_named(self.tokens.ahead(0)).ok_or_else(|| self.tokens.expected("`bit` or `int`"))?;
         self.tokens.take();
-        Ok((ty, self.indices()?))
+        Ok((ty, self.indices()?.into()))
     }
 
     fn declaration(&mut self) -> Result<Declaration<'a>> {
@@ -124,9 +128,10 @@ impl<'a> Parser<'a> {
         self.declared(ty, sizes)
     }
 
-    fn declared(&mut self, ty: Type, mut sizes: Vec<Expression<'a>>) -> Result<Declaration<'a>> {
+    /// The sizes may follow the name, as in C.
+    fn declared(&mut self, ty: Type, sizes: Rc<[Expression<'a>]>) -> Result<Declaration<'a>> {
         let name = self.tokens.name()?;
-        sizes.splice(..0, self.indices()?);
+        let sizes = if sizes.is_empty() { self.indices()?.into() } else { sizes };
         let value = self.tokens.eat("=").then(|| self.expression()).transpose()?;
         Ok(Declaration { ty, sizes, name, value })
     }
@@ -197,13 +202,19 @@ impl<'a> Parser<'a> {
             rest.push((self.tokens.take(), self.nested(|parser| parser.operations(level + 1))?));
         }
         let start = first.at.clone();
-        Ok(if rest.is_empty() { first } else { self.spanning(&start, ExpressionKind::Chain(first.into(), rest)) })
+        Ok(if rest.is_empty() {
+            first
+        } else {
+            self.spanning(&start, ExpressionKind::Chain(first.into(), rest))
+        })
     }
 
     fn operand(&mut self) -> Result<Expression<'a>> {
         let start = self.tokens.here();
         let kind = match self.tokens.ahead(0) {
-            "-" | "+" | "~" | "!" => ExpressionKind::Unary(self.tokens.take(), self.nested(Self::operand)?.into()),
+            "-" | "+" | "~" | "!" => {
+                ExpressionKind::Unary(self.tokens.take(), self.nested(Self::operand)?.into())
+            }
             "++" | "--" => {
                 let operator = self.tokens.take();
                 step(self.nested(Self::operand)?, operator, false)?
@@ -214,7 +225,9 @@ impl<'a> Parser<'a> {
             }
             "(" => self.bracketed(Self::expression)?.kind,
             "true" | "false" => ExpressionKind::Number((self.tokens.take().text == "true").into()),
-            text if text.starts_with(|c: char| c.is_ascii_digit()) => ExpressionKind::Number(self.tokens.number()?),
+            text if text.starts_with(|c: char| c.is_ascii_digit()) => {
+                ExpressionKind::Number(self.tokens.number()?)
+            }
             _ if self.tokens.eat("{") => ExpressionKind::List(self.list("}", Self::expression)?),
             _ if !self.tokens.is_at_name() => return Err(self.tokens.expected("a value")),
             _ if self.tokens.ahead(1) == "(" => ExpressionKind::Call(self.tokens.take(), self.arguments()?),
@@ -257,7 +270,11 @@ fn type_named(text: &str) -> Option<Type> {
     }
 }
 
-fn step<'a>(target: Expression<'a>, Word { text, at }: Word<'a>, gives_old: bool) -> Result<ExpressionKind<'a>> {
+fn step<'a>(
+    target: Expression<'a>,
+    Word { text, at }: Word<'a>,
+    gives_old: bool,
+) -> Result<ExpressionKind<'a>> {
     let one = Expression { at: at.clone(), kind: ExpressionKind::Number(1) };
     assignment(target, Word { text: &text[1..], at }, one, gives_old)
 }
@@ -269,7 +286,9 @@ fn assignment<'a>(
     gives_old: bool,
 ) -> Result<ExpressionKind<'a>> {
     match target.kind {
-        ExpressionKind::Place(place) => Ok(ExpressionKind::Assign { place, operator, value: value.into(), gives_old }),
-        _ => Err(tybec_ir::Fault::new(target.at, "this cannot be assigned to", "name a variable or an element")),
+        ExpressionKind::Place(place) => {
+            Ok(ExpressionKind::Assign { place, operator, value: value.into(), gives_old })
+        }
+        _ => Err(Error::new(target.at, "this cannot be assigned to", "name a variable or an element")),
     }
 }

@@ -3,15 +3,9 @@
 use super::Parser;
 use crate::Result;
 use crate::language::syntax::{Command, Expression, Place, Statement, Transform};
-use crate::language::tokens::Tokens;
 
 pub fn sketch(text: &str) -> Result<Vec<Statement<'_>>> {
-    let mut parser = Parser { tokens: Tokens::new(text)?, command: Parser::sketch_command, added: Vec::new() };
-    let mut statements = Vec::new();
-    while !parser.tokens.ahead(0).is_empty() {
-        statements.push(parser.statement()?);
-    }
-    Ok(statements)
+    Parser::run(text, Parser::sketch_command, |parser| parser.statements_before(""))
 }
 
 impl<'a> Parser<'a> {
@@ -54,7 +48,10 @@ impl<'a> Parser<'a> {
 
     fn shift(&mut self) -> Result<Command<'a>> {
         let ranges = self.list("by", |parser| parser.joined(":", 3))?;
-        Ok(Command::Shift(ranges, if self.tokens.eat("?") { Vec::new() } else { self.joined("||", usize::MAX)? }))
+        Ok(Command::Shift(
+            ranges,
+            if self.tokens.eat("?") { Vec::new() } else { self.joined("||", usize::MAX)? },
+        ))
     }
 
     fn joined(&mut self, separator: &str, most: usize) -> Result<Vec<Expression<'a>>> {

@@ -1,31 +1,32 @@
 //! What only a `.str` file has.
 
-use tybec_ir::Fault;
-
 use super::{Parser, type_named};
-use crate::Result;
-use crate::language::syntax::{Command, Declaration, File, Function, Statement, Stream, StreamKind, Word, Work};
-use crate::language::tokens::Tokens;
+use crate::language::syntax::{
+    Command, Declaration, File, Function, Statement, Stream, StreamKind, Word, Work,
+};
+use crate::{Error, Result};
 
 const KINDS: [&str; 3] = ["filter", "pipeline", "splitjoin"];
 
 pub fn file(text: &str) -> Result<File<'_>> {
-    let mut parser = Parser { tokens: Tokens::new(text)?, command: Parser::stream_command, added: Vec::new() };
-    let mut file = File { statics: Vec::new(), streams: Vec::new(), added: Vec::new() };
-    while !parser.tokens.ahead(0).is_empty() || file.streams.is_empty() {
-        if parser.tokens.eat("static") {
-            let (fields, _, _) = parser.members(false)?;
-            file.statics.extend(fields);
-        } else if !parser.tokens.eat(";") {
-            let stream = parser.stream(true)?;
-            file.added.extend(parser.added.drain(..).filter(|&name| name != stream.name.text));
-            file.streams.push(stream);
-        }
-    }
-    Ok(file)
+    Parser::run(text, Parser::stream_command, Parser::file)
 }
 
 impl<'a> Parser<'a> {
+    fn file(&mut self) -> Result<File<'a>> {
+        let mut file = File { statics: Vec::new(), streams: Vec::new(), added: Vec::new() };
+        while !self.tokens.ahead(0).is_empty() || file.streams.is_empty() {
+            if self.tokens.eat("static") {
+                file.statics.extend(self.members(false)?.0);
+            } else if !self.tokens.eat(";") {
+                let stream = self.stream(true)?;
+                file.added.extend(self.added.drain(..).filter(|&name| name != stream.name.text));
+                file.streams.push(stream);
+            }
+        }
+        Ok(file)
+    }
+
     fn stream(&mut self, is_named: bool) -> Result<Stream<'a>> {
         if self.tokens.ahead(1) == "->" {
             self.stream_type()?;
@@ -42,8 +43,16 @@ impl<'a> Parser<'a> {
             "pipeline" => (self.statements()?, StreamKind::Pipeline),
             "splitjoin" => (self.statements()?, StreamKind::SplitJoin),
             _ => match self.members(true)? {
-                (body, Some(work), functions) => (body, StreamKind::Filter(Work { functions, ..work }.into())),
-                _ => return Err(Fault::new(name.at, "this filter has no `work`", "add `work push N pop M { ... }`")),
+                (body, Some(work), functions) => {
+                    (body, StreamKind::Filter(Work { functions, ..work }.into()))
+                }
+                _ => {
+                    return Err(Error::new(
+                        name.at,
+                        "this filter has no `work`",
+                        "add `work push N pop M { ... }`",
+                    ));
+                }
             },
         };
         Ok(Stream { name, parameters, body, kind })
@@ -52,7 +61,9 @@ impl<'a> Parser<'a> {
     fn stream_type(&mut self) -> Result<()> {
         match self.tokens.take() {
             Word { text: "bit" | "void", .. } => Ok(()),
-            Word { text, at } => Err(Fault::new(at, format!("this is a stream of `{text:.60}`"), "write `bit->bit`")),
+            Word { text, at } => {
+                Err(Error::new(at, format!("this is a stream of `{text:.60}`"), "write `bit->bit`"))
+            }
         }
     }
 
@@ -61,7 +72,10 @@ impl<'a> Parser<'a> {
     }
 
     /// The fields, followed by the `init`; the `work`; and the functions.
-    fn members(&mut self, is_filter: bool) -> Result<(Vec<Statement<'a>>, Option<Work<'a>>, Vec<Function<'a>>)> {
+    fn members(
+        &mut self,
+        is_filter: bool,
+    ) -> Result<(Vec<Statement<'a>>, Option<Work<'a>>, Vec<Function<'a>>)> {
         let (mut fields, mut init, mut work, mut functions) = (Vec::new(), None, None, Vec::new());
         self.tokens.expect("{")?;
         while !self.tokens.eat("}") {
@@ -79,7 +93,8 @@ impl<'a> Parser<'a> {
             } else if result.is_some() || first == ";" {
                 fields.push(Statement { at, kind: self.simple()? });
             } else {
-                let what = if is_filter { "a field, a function, one `init` or one `work`" } else { "a constant" };
+                let what =
+                    if is_filter { "a field, a function, one `init` or one `work`" } else { "a constant" };
                 return Err(self.tokens.expected(what));
             }
         }
@@ -96,7 +111,7 @@ impl<'a> Parser<'a> {
         while let Some(nth) = ["push", "pop", "peek"].iter().position(|&word| word == self.tokens.ahead(0)) {
             let Word { text, at } = self.tokens.take();
             if rates[nth].replace(self.expression()?).is_some() {
-                return Err(Fault::new(at, format!("`{text}` is given twice"), "remove one"));
+                return Err(Error::new(at, format!("`{text}` is given twice"), "remove one"));
             }
         }
         let [push, pop, peek] = rates;
