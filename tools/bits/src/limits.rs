@@ -8,14 +8,15 @@ use crate::{Error, Kind};
 pub const NESTING: usize = 100;
 /// Statements, expressions, calls and streams inside one another, as they run.
 pub const DEPTH: usize = 400;
-/// Of compile-time evaluation. An operation takes one, and one more for each bit or term that it handles.
+/// Of compile-time evaluation. An operation takes one, and more for many bits or terms. So does each 16 bytes
+/// that go into an array.
 pub const STEPS: u64 = 1 << 25;
 /// The elements of an array.
 pub const ELEMENTS: usize = 1 << 20;
 /// The bits that a filter pops, pushes or peeks at in one period.
 pub const RATE: usize = 1 << 14;
 /// The ones in a matrix, when it is unrolled to whole bytes.
-pub const ONES: usize = 1 << 20;
+pub const ONES: usize = 1 << 18;
 /// Of a `PermutFactor`, and of a whole sketch.
 pub const STAGES: usize = 64;
 /// The splits inside one another in a sketch.

@@ -13,6 +13,10 @@ const VECTOR_COST: f64 = 2.0;
 /// What a compiler makes of a plain loop with the 128-bit vectors that all usual processors have.
 const PLAIN_COST: f64 = 0.625;
 
+/// A path of more operations would wait for its instructions, whatever they are. A matrix of more ones gets no
+/// search for one.
+const MAX_FAST: usize = 1 << 14;
+
 pub struct Software {
     pub(crate) filter: Filter,
     pub(crate) target: Target,
@@ -50,22 +54,24 @@ impl Software {
                 .map_or_else(|| search::searched(filter, how), |sketch| search::sketched(filter, sketch, how))
         };
         let path = |block, bytes| Path::new(filter, target, block, bytes);
-        let plain = on_words(Means::Shifts);
+        let is_small = filter.terms() * filter.periods_to_fill(8) <= MAX_FAST;
+        let plain = if is_small { on_words(Means::Shifts) } else { Vec::new() };
         let portable = plain.iter().cloned().chain(on_words(Means::Portable)).map(|block| path(block, 8));
         let portable = portable.min_by(|a, b| a.cost.total_cmp(&b.cost)).expect("some block is tried");
-        let mut fast = Vec::new();
-        if [Primitive::Pext, Primitive::Pdep].iter().any(|&primitive| target.find(primitive, 8).is_some()) {
+        let (has, mut fast) =
+            (|primitive, bytes| is_small && target.find(primitive, bytes).is_some(), Vec::new());
+        if has(Primitive::Pext, 8) || has(Primitive::Pdep, 8) {
             fast.extend(on_words(Means::Target).into_iter().map(|block| path(block, 8)));
         }
-        for bytes in [32, 64].into_iter().filter(|&bytes| target.find(Primitive::Shuffle, bytes).is_some()) {
+        for bytes in [32, 64].into_iter().filter(|&bytes| has(Primitive::Shuffle, bytes)) {
             fast.extend(plain.iter().map(|block| path(block.clone(), bytes)).filter(|path| path.is_plain));
         }
-        if sketch.is_none() {
+        if is_small && sketch.is_none() {
             fast.extend(
                 vectors::all(filter, target, order).into_iter().map(|(block, bytes)| path(block, bytes)),
             );
         }
-        fast.retain(|path| path.cost < portable.cost);
+        fast.retain(|path| path.cost < portable.cost && path.operations <= MAX_FAST);
         fast.sort_by(|a, b| a.cost.total_cmp(&b.cost));
         let mut paths: Vec<Path> = Vec::new();
         for path in fast {

@@ -19,7 +19,10 @@ impl<'a> Machine<'a> {
                 ExpressionKind::Number(number) => Number::Known(*number),
                 ExpressionKind::Place(place) => return machine.read(place),
                 ExpressionKind::List(items) => {
-                    let items = items.iter().map(|item| machine.value(item));
+                    let items = items.iter().map(|item| {
+                        let value = machine.value(item)?;
+                        machine.charge(value.footprint(), at).map(|()| value)
+                    });
                     return Ok(Value::Array(Rc::new(items.collect::<Result<_>>()?)));
                 }
                 ExpressionKind::Call(name, arguments) => machine.call(name, arguments, at)?,
@@ -91,10 +94,10 @@ impl<'a> Machine<'a> {
 
     /// `value`, to be kept where `shape` is.
     pub(super) fn fitted(&mut self, value: Value, shape: &Value, ty: Type, at: &Span) -> Result<Value> {
-        self.charge(1, at)?;
         let (message, remedy) = match (value, shape) {
             (Value::Number(number), Value::Number(_)) => return typed(number, ty, at).map(Value::Number),
             (Value::Array(given), Value::Array(wanted)) if given.len() == wanted.len() => {
+                self.charge(given.iter().map(Value::footprint).sum(), at)?;
                 let fit = |(given, wanted): (&Value, _)| self.fitted(given.clone(), wanted, ty, at);
                 return Ok(Value::Array(Rc::new(
                     given.iter().zip(&**wanted).map(fit).collect::<Result<_>>()?,
@@ -122,7 +125,10 @@ impl<'a> Machine<'a> {
         let right = self.number(right)?;
         if left.known().and(right.known()).is_none() {
             let rounds = if operator.text == "*" { right.width() } else { 1 };
-            self.charge(rounds * (left.weight() + left.width().max(right.width())), at)?;
+            self.charge(
+                rounds * (4 * (left.weight() + right.weight()) + left.width().max(right.width())),
+                at,
+            )?;
         }
         left.binary(operator.text, &right, at)
     }
@@ -188,8 +194,9 @@ impl<'a> Machine<'a> {
         for position in path {
             let Value::Array(elements) = slot else { unreachable!("a variable keeps its shape") };
             if Rc::strong_count(elements) > 1 {
-                copied += elements.iter().map(Value::weight).sum::<usize>();
+                copied += elements.iter().map(Value::footprint).sum::<usize>();
             }
+            copied += new.footprint();
             slot = &mut Rc::make_mut(elements)[position];
         }
         *slot = new.clone();
@@ -225,6 +232,7 @@ impl<'a> Machine<'a> {
             "peek" => (None, self.within(&arguments[0], "the place to peek at", 0..=limits::RATE)?),
             _ => (None, 0),
         };
+        self.charge(pushed.as_ref().map_or(0, Number::footprint), at)?;
         let Some(tape) = &mut self.tape else {
             return Err(Error::new(
                 at.clone(),

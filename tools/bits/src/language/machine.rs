@@ -244,6 +244,11 @@ impl Value {
         if let Value::Number(number) = self { 1 + number.weight() } else { 1 }
     }
 
+    /// The steps that it takes to keep in an array.
+    pub fn footprint(&self) -> usize {
+        if let Value::Number(number) = self { number.footprint() } else { Number::Known(0).footprint() }
+    }
+
     /// Combines the elements in which two values of one shape differ, and counts the `steps` that this takes.
     pub fn merged(
         &self,
@@ -251,10 +256,10 @@ impl Value {
         steps: &mut usize,
         merge: &impl Fn(&Number, &Number) -> Number,
     ) -> Value {
-        *steps += self.weight();
+        *steps += self.footprint();
         match (self, other) {
             (Value::Number(a), Value::Number(b)) if a != b => {
-                *steps += a.width().max(b.width()) + b.weight();
+                *steps += a.width().max(b.width()) + b.footprint();
                 Value::Number(merge(a, b))
             }
             (Value::Array(a), Value::Array(b)) if !Rc::ptr_eq(a, b) => {

@@ -133,13 +133,22 @@ impl Number {
         (0..self.width()).map(|index| self.bit(index))
     }
 
-    /// The steps that it takes to handle.
+    /// The steps that it takes to copy.
     pub fn weight(&self) -> usize {
-        let weight = |bit: &Bit| if let Bit::Linear(form) = bit { 1 + form.inputs.len() / 16 } else { 1 };
+        self.heap_bytes() / 256
+    }
+
+    /// The steps that it takes to keep. They bound the memory in use.
+    pub fn footprint(&self) -> usize {
+        (size_of::<Number>() + self.heap_bytes()) / 16
+    }
+
+    fn heap_bytes(&self) -> usize {
+        let terms = |bit: &Bit| if let Bit::Linear(form) = bit { size_of_val(&form.inputs[..]) } else { 0 };
         match self {
             Number::Known(_) => 0,
-            Number::Bit(bit) => weight(bit),
-            Number::Unknown(bits) => bits.iter().map(weight).sum(),
+            Number::Bit(bit) => terms(bit),
+            Number::Unknown(bits) => size_of_val(&bits[..]) + bits.iter().map(terms).sum::<usize>(),
         }
     }
 

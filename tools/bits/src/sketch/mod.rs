@@ -43,11 +43,11 @@ impl Sketch {
         let (pop, push) = (host.sketch.periods * filter.pop, host.sketch.periods * filter.push());
         let size = |stage: &Matrix| stage.ones() + stage.rows.len() / 4;
         let copies = periods_to_fill(8, pop, push);
-        let fits = |chain: Vec<_>| chain.iter().map(size).sum::<usize>() * copies <= 2 * limits::ONES;
+        let fits = |chain: Vec<_>| chain.iter().map(size).sum::<usize>() * copies <= 4 * limits::ONES;
         if host.sketch.whole.chain().is_some_and(fits) {
             return Ok(host.sketch);
         }
-        let limit = format!("{} stages and {} ones in all", limits::STAGES, 2 * limits::ONES);
+        let limit = format!("{} stages and {} ones in all", limits::STAGES, 4 * limits::ONES);
         let last = statements.last().map_or(0..0, |last| last.at.clone());
         Err(limits::exceeded(&last, "the sketch makes too large a decomposition", limit, "split fewer parts"))
     }

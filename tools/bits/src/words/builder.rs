@@ -9,6 +9,9 @@ use crate::target::{Primitive, Target};
 const MULTIPLY_COST: usize = 2;
 const LOOKUP_COST: usize = 1;
 
+/// The words of all tables, past which they are unlikely to stay in a cache.
+const MAX_TABLE_WORDS: usize = 1 << 16;
+
 /// It shares equal operations, and keeps count of their cost.
 pub struct Builder<'t> {
     pub target: &'t Target,
@@ -20,12 +23,13 @@ pub struct Builder<'t> {
     supports: Vec<u64>,
     known: FxHashMap<Op, Value>,
     cost: usize,
+    table_words: usize,
 }
 
 impl<'t> Builder<'t> {
     pub fn new(target: &'t Target, bytes: usize, instruction_bytes: usize) -> Builder<'t> {
-        let (ops, supports, known, cost) = Default::default();
-        Builder { target, bytes, instruction_bytes, ops, supports, known, cost }
+        let (ops, supports, known, cost, table_words) = Default::default();
+        Builder { target, bytes, instruction_bytes, ops, supports, known, cost, table_words }
     }
 
     pub fn finish(self, stores: Vec<(usize, Value)>, is_big_endian: bool) -> Program {
@@ -38,14 +42,14 @@ impl<'t> Builder<'t> {
         ways: &[W],
         mut build: impl FnMut(&mut Self, W) -> Option<T>,
     ) -> T {
-        let (size, cost) = (self.ops.len(), self.cost);
+        let (size, before) = (self.ops.len(), (self.cost, self.table_words));
         let price = |&way: &W| {
             let built = build(self, way).map(|_| (self.cost, way));
             for op in self.ops.drain(size..) {
                 self.known.remove(&op);
             }
             self.supports.truncate(size);
-            self.cost = cost;
+            (self.cost, self.table_words) = before;
             built
         };
         let best = match ways {
@@ -117,13 +121,20 @@ impl<'t> Builder<'t> {
         self.add(Op::Multiply(value, factor), !0, MULTIPLY_COST)
     }
 
+    /// The widest index that a new table should have.
+    pub fn index_bits(&self) -> usize {
+        if self.table_words < MAX_TABLE_WORDS { 8 } else { 4 }
+    }
+
     /// The exclusive or of the `terms` that the bits of `index` pick.
     pub fn lookup(&mut self, terms: &[u64], index: Value) -> Value {
         let (mut entries, support) = (smallvec::smallvec![0], terms.iter().fold(0, |all, term| all | term));
         for term in terms {
             (0..entries.len()).for_each(|nth| entries.push(entries[nth] ^ term));
         }
+        let (size, known) = (entries.len(), self.ops.len());
         let table = self.add(Op::Constant(entries), support, 0);
+        self.table_words += if table == known { size } else { 0 };
         self.add(Op::Lookup(table, index), support, LOOKUP_COST)
     }
 

@@ -169,11 +169,10 @@ fn columns(diagonals: &[Diagonal]) -> [u64; 64] {
 }
 
 fn by_tables(builder: &mut Builder, source: Value, diagonals: &[Diagonal]) -> Option<Value> {
-    let (columns, mut pieces) = (columns(diagonals), Vec::new());
-    while let Some(first) =
-        (pieces.last().map_or(0, |last: &std::ops::Range<usize>| last.end)..64).find(|&bit| columns[bit] != 0)
-    {
-        pieces.push(first..(first..64.min(first + 8)).rfind(|&bit| columns[bit] != 0)? + 1);
+    let (columns, mut pieces, mut done) = (columns(diagonals), Vec::new(), 0);
+    while let Some(first) = (done..64).find(|&bit| columns[bit] != 0) {
+        done = (first..64.min(first + builder.index_bits())).rfind(|&bit| columns[bit] != 0)? + 1;
+        pieces.push(first..done);
     }
     builder.sum(pieces, |builder, piece| {
         let lowered = builder.shift(source, -(piece.start as i32));

@@ -78,7 +78,8 @@ fn the_instruction_set_decides_the_paths() {
         format!(
             r#"<architecture name="mine"><instruction name="squeeze" output="64" {attributes}
                macro="static uint64_t __name__(uint64_t x, uint64_t mask) {{ uint64_t y = 0;
-                 for (int i = 64; i-- > 0;) if (mask >> i &amp; 1) y = 2 * y + (x >> i &amp; 1); return y; }}"/>
+                 for (int i = 64; i-- > 0;) if (mask >> i &amp; 1) y = 2 * y + (x >> i &amp; 1);
+                 return y; }}"/>
                </architecture>"#
         )
     };
@@ -120,8 +121,9 @@ fn faults_are_placed_in_their_own_files() {
         "\u{feff}// é\r\nfilter And {\r\n  work pop 2 push 1 { push(pop() & pop()); }\r\n}\r\n",
     );
     scratch.write("fast.tsl", example("bits/fast.tsl"));
+    scratch.write("short.tsl", "PermutFactor(filter) {\n  stage { shift(1:3 by 1); }\n}\n");
     for (arguments, code, file, line) in
-        [("and.str", "E030", "and.str", 3), ("drop.str -D N=4 --sketch fast.tsl", "E041", "fast.tsl", 10)]
+        [("and.str", "E030", "and.str", 3), ("drop.str --sketch short.tsl", "E041", "short.tsl", 2)]
     {
         let fault = scratch.run(&format!("tybec {arguments} --message-format json")).fault();
         let fault: serde_json::Value = serde_json::from_str(&fault).unwrap();
