@@ -22,4 +22,4 @@ pub use diagnostic::{Code, Diagnostic, Label, Severity, nearest};
 pub use elaboration::{Elaborated, Resources, design, elaborate};
 pub use locate::{Locator, diagnostics, includes};
 pub use pins::{Pins, Repetition, Stop};
-pub use source::{Db, Language, MAX_SOURCE_BYTES, Place, Program, SourceFile};
+pub use source::{Db, Entry, Language, MAX_SOURCE_BYTES, Place, Program, SourceFile};

@@ -8,8 +8,8 @@ use crate::elaboration::{Elaborated, elaborate};
 use crate::parse::{functions, parse};
 use crate::source::{SourceMap, Span};
 use crate::syntax::Syntax;
-use crate::ty::syntax::{MAIN, Tree};
-use crate::{Db, Diagnostic, Language, Place, Program, SourceFile, ty};
+use crate::ty::syntax::Tree;
+use crate::{Db, Diagnostic, Entry, Language, Place, Program, SourceFile, ty};
 
 /// The most macro definitions that one diagnostic points at.
 const MAX_DEFINITIONS: usize = 3;
@@ -19,6 +19,7 @@ pub struct Locator<'db> {
     map: &'db SourceMap,
     units: Units<'db>,
     elaborated: &'db Elaborated,
+    main: &'db str,
     files: Vec<File<'db>>,
     /// Of a traced design, which has no text.
     steps: &'db [String],
@@ -38,11 +39,11 @@ struct File<'db> {
     lines: &'db [u32],
 }
 
-/// All that is wrong with a program, in the order of its text.
+/// All that is wrong with a program, in the order of its text. A library's own faults are not its functions'.
 #[salsa::tracked(returns(deref))]
 pub fn diagnostics(db: &dyn Db, program: Program) -> Vec<Diagnostic<Place>> {
     let mut all = match program.language(db) {
-        _ if program.trace(db).is_some() => Vec::new(),
+        _ if program.trace(db).is_some() || matches!(program.entry(db), Entry::Function(..)) => Vec::new(),
         Language::Tirl => early_diagnostics(db, program),
         Language::Ty => ty::early_diagnostics(db, program),
     };
@@ -79,6 +80,7 @@ fn early_diagnostics(db: &dyn Db, program: Program) -> Vec<Diagnostic<Span>> {
 
 impl<'db> Locator<'db> {
     pub fn new(db: &'db dyn Db, program: Program) -> Self {
+        let (text, main) = program.start(db);
         let (map, units) = match program.language(db) {
             Language::Tirl => {
                 let units =
@@ -86,7 +88,7 @@ impl<'db> Locator<'db> {
                 (&parse(db, program).map, Units::Tirl(units.collect()))
             }
             Language::Ty => {
-                let ty::Parsed { all, map, .. } = ty::parse(db, program);
+                let ty::Parsed { all, map, .. } = ty::parse(db, text);
                 (
                     map,
                     Units::Ty(
@@ -104,6 +106,7 @@ impl<'db> Locator<'db> {
             map,
             units,
             elaborated: elaborate(db, program),
+            main,
             files: map.files().map(file).collect(),
             steps,
         }
@@ -155,7 +158,7 @@ impl<'db> Locator<'db> {
     fn span(&self, origin: Origin) -> Option<Span> {
         self.find(origin).map(|found| found.0).or_else(|| match &self.units {
             Units::Tirl(functions) => functions.first().map(|(syntax, spans)| spans[syntax.site.0 as usize]),
-            Units::Ty(items) => items.get(MAIN).map(|(_, spans)| spans[Tree::NAME.0 as usize]),
+            Units::Ty(items) => items.get(self.main).map(|(_, spans)| spans[Tree::NAME.0 as usize]),
         })
     }
 

@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use tybec_ir::trace::Trace;
 
+use crate::ty;
+use crate::ty::syntax::MAIN;
+
 /// The most text in a design, includes and all.
 pub const MAX_SOURCE_BYTES: usize = 1 << 30;
 
@@ -31,6 +34,19 @@ pub struct Program {
     /// The design, if it is traced and not written. `root` then only names where it came from.
     #[default]
     pub trace: Option<Trace>,
+    #[default]
+    pub entry: Entry,
+}
+
+/// Where a design starts.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Entry {
+    #[default]
+    Main,
+    /// Nowhere: the program is `.ty` functions for others to start from.
+    Library,
+    /// At a function of a library, which is parsed and checked once for all of them.
+    Function(Program, String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,7 +111,31 @@ impl Language {
 
 impl Program {
     pub fn language(self, db: &dyn Db) -> Language {
-        language(db, self.root(db))
+        if *self.entry(db) == Entry::Main { language(db, self.root(db)) } else { Language::Ty }
+    }
+
+    /// The same text as a library, which needs no `main`.
+    pub fn as_library(self, db: &dyn Db) -> Program {
+        Program::builder(self.root(db), self.defines(db)).entry(Entry::Library).new(db)
+    }
+
+    /// The names of a library's functions, in order.
+    pub fn functions(self, db: &dyn Db) -> impl Iterator<Item = &str> {
+        let functions = ty::parse(db, self).all.iter().filter(move |item| item.tree(db).is_function);
+        functions.map(move |item| item.name(db))
+    }
+
+    /// The design that one of those is.
+    pub fn function(self, db: &dyn Db, name: &str) -> Program {
+        Program::builder(self.root(db), self.defines(db)).entry(Entry::Function(self, name.into())).new(db)
+    }
+
+    /// The program that holds the text, and the function that stands for `main`.
+    pub(crate) fn start(self, db: &dyn Db) -> (Program, &str) {
+        match self.entry(db) {
+            Entry::Function(library, name) => (*library, name),
+            Entry::Main | Entry::Library => (self, MAIN),
+        }
     }
 }
 

@@ -19,7 +19,7 @@ pub use self::scopes::{Meaning, resolve};
 use self::syntax::{Id, MAIN, Tree};
 pub use self::trace::{check, descriptions, elaborate};
 use crate::source::{SourceMap, Span};
-use crate::{Code, Db, Diagnostic, Program, nearest};
+use crate::{Code, Db, Diagnostic, Entry, Program, nearest};
 
 /// A `const` or a `fn`.
 #[salsa::tracked]
@@ -87,7 +87,8 @@ pub fn parse(db: &dyn Db, program: Program) -> Parsed<'_> {
             diagnostics.push(error.with(earlier, "first defined here"));
         }
     }
-    if !first.get(MAIN).is_some_and(|main| main.1) && diagnostics.is_empty() {
+    let needs_main = *program.entry(db) == Entry::Main && diagnostics.is_empty();
+    if needs_main && !first.get(MAIN).is_some_and(|main| main.1) {
         let remedy =
             "add `fn main(x: i16[100]) -> (y: i16[100]) { ... }`, whose parameters and results are the ports";
         diagnostics.push(Diagnostic::new(

@@ -117,8 +117,10 @@ pub fn check<'db>(db: &'db dyn Db, item: Item<'db>) -> (Vec<Diagnostic<Origin>>,
 }
 
 pub fn elaborate(db: &dyn Db, program: Program) -> Elaborated {
-    let (items, mut tracer) = (items(db, program), Tracer::new(db, false));
-    let ports = items.by_name.get(MAIN).and_then(|&main| tracer.main(main));
+    let (text, main) = program.start(db);
+    let (items, mut tracer) = (items(db, text), Tracer::new(db, false));
+    let ports = items.by_name.get(main).and_then(|&main| tracer.main(main));
+    let shapes = ports.as_ref().map(|ports| ports.shapes.clone()).unwrap_or_default();
     let is_sound = |&item: &Item| {
         !check(db, item).0.iter().any(Diagnostic::is_error) && resolve(db, item).diagnostics.is_empty()
     };
@@ -128,6 +130,7 @@ pub fn elaborate(db: &dyn Db, program: Program) -> Elaborated {
     let design = ports.filter(|_| is_sound).and_then(|ports| tracer.design(ports));
     Elaborated {
         design,
+        shapes,
         pins: tracer.pins,
         numbering: tracer.numbering,
         diagnostics: tracer.diagnostics,

@@ -1,5 +1,6 @@
-//! `main`, whose parameters and results are the design's ports.
+//! `main`, or a library's function in its place, whose parameters and results are the design's ports.
 
+use std::slice;
 use std::sync::Arc;
 
 use tybec_ir::{Array, Builder, Cond, Design, Interface, Length, Op, Stream, Type, Value};
@@ -18,6 +19,7 @@ const MAX_SWEEPS: i64 = 1 << 30;
 pub struct Ports {
     interface: Interface,
     results: Vec<Value>,
+    pub shapes: Vec<Vec<Length>>,
 }
 
 impl<'db> Tracer<'db> {
@@ -28,14 +30,15 @@ impl<'db> Tracer<'db> {
             Some(scope.unit.tree).filter(|tree| tree.is_function && tree.form(tree.body) != Form::Invalid)?;
         let (parameters, results, mut ports) =
             (tree.list(tree.parameters), tree.list(tree.results), Ports::default());
+        let name = tree.name(Tree::NAME);
         if let Some(&untyped) = parameters.iter().find(|&&parameter| tree.annotation(parameter).is_none()) {
             self.at(&scope, untyped);
             return self.error(
                 Code::Main,
-                "an input of `main` needs its type",
+                format!("an input of `{name}` needs its type"),
                 "write it after the name, as in `x: i16[100]`",
             );
-        } else if results.is_empty() {
+        } else if results.is_empty() && name == MAIN {
             self.at(&scope, Tree::NAME);
             return self.error(
                 Code::Main,
@@ -52,8 +55,16 @@ impl<'db> Tracer<'db> {
             let val = self.input(&mut ports.interface, tree.name(parameter), kind, scalar_length)?;
             self.note(&scope, parameter, &val);
             scope.set(parameter, val);
+            ports.shapes.push(if let Kind::Array(_, shape) = kind { shape.to_vec() } else { Vec::new() });
         }
-        self.body(&mut scope)?;
+        let value = self.body(&mut scope)?;
+        if results.is_empty() {
+            let parts =
+                if let Val::Tuple(group) = &value { &group.parts[..] } else { slice::from_ref(&value) };
+            for (nth, part) in parts.iter().enumerate() {
+                self.output(&mut ports, &format!("result{nth}"), part)?;
+            }
+        }
         for &result in results {
             self.at(&scope, result);
             self.output(&mut ports, tree.name(result), scope.get(result)?)?;
@@ -144,7 +155,7 @@ impl<'db> Tracer<'db> {
     }
 
     /// A loop in the graph may pass only through element-wise work, and through offsets that look back.
-    pub(super) fn design(&mut self, Ports { interface, results }: Ports) -> Option<Design> {
+    pub(super) fn design(&mut self, Ports { interface, results, .. }: Ports) -> Option<Design> {
         let graph = std::mem::replace(&mut self.builder, Builder::with_capacity(0)).finish();
         let design = Design::new(graph, Arc::new(interface), results);
         let order = if self.has_recurrence { design.order() } else { Default::default() };
