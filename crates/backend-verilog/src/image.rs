@@ -3,7 +3,7 @@
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
-use tybec_ir::netlist::{Cell, Pipeline};
+use tybec_ir::netlist::{Cell, Netlist, Pipeline};
 use tybec_ir::target::MemoryKind;
 use tybec_ir::{Int, Type, Value};
 
@@ -21,10 +21,10 @@ pub struct Image {
     pub fields: Vec<u128>,
 }
 
-/// The file that holds a cell's contents, if they are not in the module.
-pub fn file_of(pipeline: &Pipeline, top: &str, cell: Value) -> Option<String> {
-    let is_large = matches!(pipeline.netlist.cells.op(cell), Cell::Rom { kind: MemoryKind::Block, .. });
-    (is_large && pipeline.array().is_some()).then(|| format!("{top}.rom{}.hex", cell.position()))
+/// The file that holds the contents of an array's cell, if they are not in the module.
+pub fn file_of(netlist: &Netlist, top: &str, cell: Value) -> Option<String> {
+    let is_large = matches!(netlist.cells.op(cell), Cell::Rom { kind: MemoryKind::Block, .. });
+    is_large.then(|| format!("{top}.rom{}.hex", cell.position()))
 }
 
 /// The name and the text of each file that the module reads.
@@ -32,7 +32,7 @@ pub fn images(pipeline: &Pipeline, top: &str) -> impl Iterator<Item = (String, S
     let (cells, live) =
         (&pipeline.netlist.cells, pipeline.array().map(|_| pipeline.netlist.live()).unwrap_or_default());
     cells.values().zip(live).filter(|cell| cell.1).filter_map(move |(cell, _)| {
-        let (Cell::Rom { table, .. }, name) = (cells.op(cell), file_of(pipeline, top, cell)?) else {
+        let (Cell::Rom { table, .. }, name) = (cells.op(cell), file_of(&pipeline.netlist, top, cell)?) else {
             return None;
         };
         Some((

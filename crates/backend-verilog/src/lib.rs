@@ -8,6 +8,6 @@ mod shell_bench;
 mod testbench;
 
 pub use image::images;
-pub use module::module;
+pub use module::{circuit, module};
 pub use ports::ports_json;
 pub use testbench::{Testbench, Vectors};

@@ -2,15 +2,17 @@
 
 use std::io::Write;
 
-use tybec_ir::netlist::{Cell, Netlist, Pipeline};
+use tybec_ir::netlist::{Cell, Netlist, Role};
 use tybec_ir::{Int, Origin, Sources, Type, Value};
 
 /// The most of a source name that a net's name keeps.
 const MAX_NAME: usize = 48;
 
+pub type PortNames<'a> = &'a (dyn Fn(Role) -> String + Sync);
+
 pub struct Nets<'a> {
     pub netlist: &'a Netlist,
-    pub pipeline: &'a Pipeline,
+    port_names: PortNames<'a>,
     pub names: &'a [&'a str],
     /// By cell: whether some reader takes all its bits.
     pub fully_read: Vec<bool>,
@@ -33,14 +35,8 @@ pub fn names<'a>(netlist: &Netlist, sources: &'a dyn Sources) -> Vec<&'a str> {
 }
 
 impl<'a> Nets<'a> {
-    pub fn new(pipeline: &'a Pipeline, names: &'a [&'a str]) -> Self {
-        Nets {
-            netlist: &pipeline.netlist,
-            pipeline,
-            names,
-            fully_read: vec![false; names.len()],
-            text: Vec::new(),
-        }
+    pub fn new(netlist: &'a Netlist, port_names: PortNames<'a>, names: &'a [&'a str]) -> Self {
+        Nets { netlist, port_names, names, fully_read: vec![false; names.len()], text: Vec::new() }
     }
 
     pub fn put(&mut self, text: &str) -> &mut Self {
@@ -60,7 +56,7 @@ impl<'a> Nets<'a> {
     /// Starting with `n` and a number, it can be no keyword, no port and no other net.
     pub fn name(&mut self, cell: Value) -> &mut Self {
         if let Cell::Input(role) = self.netlist.cells.op(cell) {
-            return self.put(&role.name(&self.pipeline.interface, self.pipeline.protocol));
+            return self.put(&(self.port_names)(role));
         }
         let name = self.names[cell.position()];
         self.put("n").number(cell.as_u32()).put(if name.is_empty() { "" } else { "_" });

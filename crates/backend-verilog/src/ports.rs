@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use serde_json::{Map, Value as Json, json};
-use tybec_ir::netlist::{Pipeline, Role, Signal};
+use tybec_ir::netlist::{Netlist, Pipeline, Port, Role, Signal};
 use tybec_ir::shell::{Bus, Shell, Slot};
 use tybec_ir::{Array, Feed, Interface, Iteration, Stream};
 
@@ -50,15 +50,14 @@ pub fn header(pipeline: &Pipeline, top: &str, out: &mut dyn Write) -> io::Result
                 writeln!(out, "  (* X_INTERFACE_INFO = \"xilinx.com:interface:axis:1.0 {bus} {wire}\" *)")?;
             }
         }
-        let direction = if port.role.is_output() { "output" } else { "input " };
-        write!(
-            out,
-            "  {direction} wire {}{}",
-            range(netlist.cells.bits(port.cell)),
-            port.role.name(interface, protocol)
-        )?;
+        write!(out, "{}", declaration(netlist, port, &port.role.name(interface, protocol)))?;
     }
     writeln!(out, "\n);")
+}
+
+pub fn declaration(netlist: &Netlist, port: &Port, name: &str) -> String {
+    let direction = if port.role.is_output() { "output" } else { "input " };
+    format!("  {direction} wire {}{name}", range(netlist.cells.bits(port.cell)))
 }
 
 pub fn range(bits: u32) -> String {
