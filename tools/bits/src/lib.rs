@@ -9,7 +9,7 @@
 //! use tybec_bits::{Filter, Order, Software, Target};
 //!
 //! let text = "bit->bit filter Keep { work push 2 pop 3 { push(pop()); push(pop()); pop(); } }";
-//! let filter = Filter::parse(text, "", &[]).unwrap();
+//! let filter = Filter::parse(text, &[], &[]).unwrap();
 //! let software = Software::new(&filter, None, &Target::default(), Order::LsbFirst);
 //! let portable = software.portable();
 //! assert!(portable.operations * 192 <= 68 * portable.input_bits);

@@ -134,9 +134,8 @@ impl Path {
             requires.extend(["__GNUC__", "TYBEC_LITTLE_ENDIAN"].map(|name| Requirement::Macro(name.into())));
         }
         // Blocks that do not lie end to end in a register must be taken apart and put together.
-        let moves = |bits: usize| {
-            if bits == 8 * program.bytes { 1 } else { (2 * copies - 1).min(if is_plain { 3 } else { 7 }) }
-        };
+        let apart = if is_plain { 3 } else { 2 * copies - 1 };
+        let moves = |bits: usize| if bits == 8 * program.bytes { 1 } else { apart };
         let traffic = program.loads().count() * moves(sides[0]) + program.stores.len() * moves(sides[1]);
         let weight = if bytes > 8 {
             VECTOR_COST

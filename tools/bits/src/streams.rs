@@ -28,9 +28,9 @@ struct Assembly<'l, 'a> {
 }
 
 impl Filter {
-    /// The stream that no other adds. Of several, the one that is named like the file's `stem`.
+    /// The stream that no other adds. Of several, the one that is like the first of `names` that fits any.
     /// `defines` give its parameters.
-    pub fn parse(text: &str, stem: &str, defines: &[(&str, i64)]) -> Result<Filter> {
+    pub fn parse(text: &str, names: &[&str], defines: &[(&str, i64)]) -> Result<Filter> {
         let (file, mut streams) = (parser::file(text)?, FxHashMap::default());
         for stream in &file.streams {
             if let Some(first) = streams.insert(stream.name.text, stream) {
@@ -39,7 +39,7 @@ impl Filter {
                 return Err(fault.with(first.name.at.clone(), "the first is here"));
             }
         }
-        let (top, mut machine) = (top(&file, stem)?, Machine::default());
+        let (top, mut machine) = (top(&file, names)?, Machine::default());
         machine.run_all(&file.statics, &mut ())?;
         let library = Library { streams: &streams, statics: machine.variables.len() };
         define(&mut machine, top, defines)?;
@@ -59,12 +59,13 @@ impl Filter {
     }
 }
 
-fn top<'a>(file: &'a File<'a>, stem: &str) -> Result<&'a Stream<'a>> {
+fn top<'a>(file: &'a File<'a>, names: &[&str]) -> Result<&'a Stream<'a>> {
     let added: FxHashSet<&str> = file.added.iter().copied().collect();
     let roots: Vec<&Stream> =
         file.streams.iter().filter(|stream| !added.contains(stream.name.text)).collect();
     let plain = |name: &str| name.replace(['_', '-'], "").to_lowercase();
-    match (&roots[..], roots.iter().find(|root| plain(root.name.text) == plain(stem))) {
+    let named = |name: &&str| roots.iter().find(|root| plain(root.name.text) == plain(name));
+    match (&roots[..], names.iter().find_map(named)) {
         ([top], _) | (_, Some(top)) => Ok(top),
         ([], _) => Ok(&file.streams[file.streams.len() - 1]),
         ([first, second, ..], _) => {

@@ -1,10 +1,12 @@
 //! Runs a sketch's transformations on a filter.
 
+mod conflict;
 mod positions;
 mod print;
 mod solve;
 
-use self::solve::{Cause, Conflict, Rule, Stage};
+use self::conflict::explain;
+use self::solve::{Rule, Stage};
 use crate::decomposition::{Part, Sketch};
 use crate::filter::{Filter, periods_to_fill};
 use crate::language::machine::{Host, Machine, Value, Variable};
@@ -37,6 +39,9 @@ impl Sketch {
             let value = Value::Number(Number::Known(rate as i64));
             machine.variables.push(Variable { name: Word { text, at: 0..0 }, ty: Type::Int, value });
         }
+        let Some(last) = statements.last() else {
+            return Err(Error::new(0..0, "the sketch is empty", "`--emit tsl` prints one to start from"));
+        };
         let sketch = Sketch { periods: 1, whole: Part::whole(filter.matrix.clone()) };
         let mut host = Transformer { filter, sketch, aliases: vec![("filter", Vec::new())], solver_work: 0 };
         machine.run_all(&statements, &mut host)?;
@@ -48,8 +53,12 @@ impl Sketch {
             return Ok(host.sketch);
         }
         let limit = format!("{} stages and {} ones in all", limits::STAGES, 4 * limits::ONES);
-        let last = statements.last().map_or(0..0, |last| last.at.clone());
-        Err(limits::exceeded(&last, "the sketch makes too large a decomposition", limit, "split fewer parts"))
+        Err(limits::exceeded(
+            &last.at,
+            "the sketch makes too large a decomposition",
+            limit,
+            "split fewer parts",
+        ))
     }
 }
 
@@ -267,43 +276,4 @@ fn out_of_place(at: &Span) -> Error {
         "this is out of place",
         "a `PermutFactor` holds only stages, and a `stage` only shifts",
     )
-}
-
-fn explain(Conflict { stage, mut bits, cause, is_proven }: Conflict, name: &str, stages: &[Stage]) -> Error {
-    bits.sort_unstable();
-    let (number, mut at) = (stage + 1, stages[stage].at.clone());
-    let more = if bits.len() > 12 { format!(" and {} more", bits.len() - 12) } else { String::new() };
-    let listed: Vec<String> = bits.iter().take(12).map(|bit| (bit + 1).to_string()).collect();
-    let bits = match &listed[..] {
-        [only] => format!("bit {only}"),
-        [first, second] => format!("bits {first} and {second}"),
-        _ => format!("bits {}{more}", listed.join(", ")),
-    };
-    let (what, remedy) = match cause {
-        Cause::Unreachable { from, to } => (
-            format!("stage {number} cannot take {bits} far enough or to the right place"),
-            format!(
-                "bit {} must end as bit {}, a shift by {} in all: allow other amounts, or add a stage",
-                from + 1,
-                to + 1,
-                from as i64 - to as i64
-            ),
-        ),
-        Cause::Collision(position) => (
-            format!("after stage {number}, {bits} both need place {}", position + 1),
-            "let one of them move otherwise, or put the stages in another order".into(),
-        ),
-        Cause::Disagreement(rule) => {
-            at = rule;
-            (format!("in stage {number}, {bits} cannot shift by one amount"), "give them a `?` each".into())
-        }
-        Cause::Unsettled => {
-            (format!("stage {number} leaves too much open for {bits}"), "constrain it more".into())
-        }
-    };
-    let message = match is_proven {
-        true => format!("the sketch has no completion for `{name}`: {what}"),
-        false => format!("the solver reached its limit on `{name}`: {what}"),
-    };
-    Error::new(at, message, remedy).of(if is_proven { Kind::Other } else { Kind::Limit })
 }

@@ -19,6 +19,15 @@ impl Positions {
         Positions { least: 0, bits: (UBig::ONE << end) - UBig::ONE }
     }
 
+    /// `end` is a multiple of twice the bit's value.
+    pub fn with_bit_clear(bit: u32, end: usize) -> Positions {
+        let (mut bits, mut size) = (Positions::below(1 << bit).bits, 2 << bit);
+        while size < end {
+            (bits, size) = (&bits << size | &bits, 2 * size);
+        }
+        Positions { least: 0, bits }
+    }
+
     fn of(least: i64, bits: UBig) -> Positions {
         let normal = |skipped: usize| Positions { least: least + skipped as i64, bits: &bits >> skipped };
         bits.trailing_zeros().map(normal).unwrap_or_default()

@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
+use super::conflict::{Cause, Conflict};
 use super::positions::Positions;
 use crate::language::syntax::Span;
 use crate::limits;
@@ -26,27 +27,6 @@ pub struct Rule {
     pub amounts: Vec<i64>,
 }
 
-#[derive(Clone)]
-pub struct Conflict {
-    pub stage: usize,
-    pub bits: Vec<usize>,
-    pub cause: Cause,
-    /// Otherwise the solver gave up.
-    pub is_proven: bool,
-}
-
-#[derive(Clone)]
-pub enum Cause {
-    /// No other bit is in the way. These are the ends of the first.
-    Unreachable {
-        from: usize,
-        to: usize,
-    },
-    Collision(usize),
-    Disagreement(Span),
-    Unsettled,
-}
-
 struct Solver<'s> {
     starts: &'s [usize],
     stages: usize,
@@ -55,6 +35,8 @@ struct Solver<'s> {
     rules: Vec<Group<'s>>,
     /// By bit and stage.
     rules_of: Vec<Vec<usize>>,
+    /// By power of two: the lower place of each switch of that size. With none, bits move freely.
+    switches: Vec<Positions>,
     /// By boundary: the bits that their own rules do not pin there.
     open: Vec<Vec<usize>>,
     /// By bit: the last place that another took from it.
@@ -77,18 +59,43 @@ type Outcome<T = ()> = Result<T, Conflict>;
 
 /// The layers from the first of `ends` to the second, with no place past `width`.
 pub fn complete(ends: &[Layer; 2], stages: &[Stage], width: usize, work: &mut u64) -> Outcome<Vec<Layer>> {
-    let mut solver = Solver::new(&ends[0], stages, width, work);
-    solver.alone(&ends[1], width)?;
-    solver.together()?;
-    solver.search()?;
-    let place = |bit, boundary| solver.sets[solver.place(bit, boundary)].bounds().0 as usize;
-    Ok((0..=stages.len())
-        .map(|boundary| (0..ends[0].len()).map(|bit| place(bit, boundary)).collect())
-        .collect())
+    // A stage that may go either way by a power of two is most likely meant as a row of switches. Taken so, a
+    // network is far easier to solve, and its stages are delta swaps.
+    let goes_both_ways = |rule: &Rule| {
+        rule.amounts.contains(&0)
+            && (0..width.ilog2()).any(|bit| [1, -1].iter().all(|sign| rule.amounts.contains(&(sign << bit))))
+    };
+    if stages.iter().flat_map(|stage| &stage.rules).any(goes_both_ways) {
+        let start = (*work).max(limits::SOLVER_WORK / 4 * 3);
+        let (mut spent, lows) = (start, (0..width.ilog2()).map(|bit| Positions::with_bit_clear(bit, width)));
+        let outcome = Solver::new(&ends[0], stages, width, lows.collect(), &mut spent).solve(&ends[1], width);
+        *work += spent - start;
+        if outcome.is_ok() {
+            return outcome;
+        }
+    }
+    let outcome = Solver::new(&ends[0], stages, width, Vec::new(), work).solve(&ends[1], width);
+    outcome.map_err(|conflict| Conflict { is_proven: *work <= limits::SOLVER_WORK, ..conflict })
 }
 
 impl<'s> Solver<'s> {
-    fn new(starts: &'s [usize], stages: &'s [Stage], width: usize, work: &'s mut u64) -> Solver<'s> {
+    fn solve(mut self, ends: &[usize], width: usize) -> Outcome<Vec<Layer>> {
+        self.alone(ends, width)?;
+        self.together()?;
+        self.search()?;
+        let place = |bit, boundary| self.sets[self.place(bit, boundary)].bounds().0 as usize;
+        Ok((0..=self.stages)
+            .map(|boundary| (0..ends.len()).map(|bit| place(bit, boundary)).collect())
+            .collect())
+    }
+
+    fn new(
+        starts: &'s [usize],
+        stages: &'s [Stage],
+        width: usize,
+        switches: Vec<Positions>,
+        work: &'s mut u64,
+    ) -> Solver<'s> {
         let (mut sets, mut rules, mut rules_of) =
             (Vec::new(), Vec::new(), vec![Vec::new(); starts.len() * stages.len()]);
         for (index, rule) in stages
@@ -121,6 +128,7 @@ impl<'s> Solver<'s> {
             sets,
             rules,
             rules_of,
+            switches,
             open,
             blame,
             pending,
@@ -186,7 +194,14 @@ impl<'s> Solver<'s> {
             (low.max(to.0 - from.1)..high.min(to.1 - from.0) + 1, <[Positions; 3]>::default());
         *self.work += 4 + moves.words() + (range.end - range.start).max(0) as u64 / 4;
         for by in range.filter(|&by| moves.contains(by)) {
-            let (reached, [starts, ends, taken]) = (before.meeting(by, after), found);
+            if *self.work > limits::SOLVER_WORK {
+                return Default::default();
+            }
+            let (mut reached, [starts, ends, taken]) = (before.meeting(by, after), found);
+            let is_switch = by.unsigned_abs().is_power_of_two() && moves.contains(-by);
+            if let Some(lows) = self.switches.get(by.trailing_zeros() as usize).filter(|_| is_switch) {
+                reached = lows.meeting(by.max(0), &reached);
+            }
             *self.work +=
                 8 + before.words().min(after.words()) + (starts.words() + ends.words() + taken.words()) / 2;
             found = match reached.is_empty() {

@@ -58,7 +58,7 @@ fn streams_nest_and_take_parameters() {
           add Reverse(n);
           add bit->bit filter { work pop 1 push 1 { push(pop() ^ n / 8); } }
         }";
-    assert_eq!(rows(&Filter::parse(text, "", &[("n", 8)]).unwrap()), "a1 e1 c1 g1 b1 f1 d1 h1");
+    assert_eq!(rows(&Filter::parse(text, &[], &[("n", 8)]).unwrap()), "a1 e1 c1 g1 b1 f1 d1 h1");
     let padded = "splitjoin Pad { split roundrobin(2, 0); add Identity<bit>;
         add void->bit filter { work push 1 { push(1); } }; join roundrobin(2, 1); }";
     assert_eq!(rows(&parse(padded)), "a b 1");
@@ -75,7 +75,7 @@ fn each_part_fires_as_soon_as_it_can() {
 
 #[test]
 fn a_fault_is_shown_at_its_cause() {
-    let read = |text: &str| Filter::parse(text, "", &[]);
+    let read = |text: &str| Filter::parse(text, &[], &[]);
     for (members, body, kind, message) in [
         ("", "bit x = a «&» b; push(x ^ c);", NotLinear, "non-linear"),
         ("", "push(a «||» b);", NotLinear, "non-linear"),
@@ -128,7 +128,7 @@ fn a_fault_is_shown_at_its_cause() {
 
 #[test]
 fn limits_hold() {
-    let read = |text: &str| Filter::parse(text, "", &[]);
+    let read = |text: &str| Filter::parse(text, &[], &[]);
     let dense = "filter F { work pop 2048 push 2048 { bit x = 0; for (int i = 0; i < 2048; i++) push(x ^= pop()); } }";
     let doubling = "pipeline P { for (int i = 0; i < 99; i++) add filter { work pop 1 push 2 { push(0); push(pop()); } } }";
     for (text, message) in [

@@ -8,7 +8,7 @@ use crate::matrix::Matrix;
 use crate::{Error, Filter, Kind, Order, Sketch, Software, Target};
 
 fn parse(text: &str) -> Filter {
-    Filter::parse(text, "", &[]).unwrap_or_else(|error| panic!("{error:?} in {text}"))
+    Filter::parse(text, &[], &[]).unwrap_or_else(|error| panic!("{error:?} in {text}"))
 }
 
 /// Output `n` is input `from[n]`.

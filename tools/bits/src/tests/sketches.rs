@@ -107,12 +107,13 @@ fn the_solver_agrees_with_trying_everything() {
 
 #[test]
 fn the_solver_sets_the_switches_of_a_network() {
-    let text = "PermutFactor(filter) { for (int s = -4; s <= 4; s++) stage {
-        int d = 1 << (s < 0 ? -s : s); shift(1:32 by 0 || d || -d); } }";
+    let text = "PermutFactor(filter) { for (int s = -5; s <= 5; s++) stage {
+        int d = 1 << (s < 0 ? -s : s); shift(1:64 by 0 || d || -d); } }";
     for seed in 0..4 {
-        let mut from: Vec<usize> = (0..32).collect();
+        let mut from: Vec<usize> = (0..64).collect();
         Rng::with_seed(seed).shuffle(&mut from);
-        assert_eq!(complete(text, &picking(32, &from)).whole.parts.len(), 9);
+        let filter = picking(64, &from);
+        assert!(is_within(&filter, Some(&complete(text, &filter)), Order::LsbFirst, [66, 64]));
     }
 }
 
@@ -143,6 +144,7 @@ fn a_conflict_names_its_stage_and_its_bits() {
         ("Unroll[4](filter); «DiagSplit»[4](filter);".into(), Other, "bit 5 of `filter` goes to bit 4"),
         ("RowSplit[1](filter); RowSplit[1](«filter»);".into(), Other, "split already"),
         ("RowSplit[1](filter); RowSplit[1](filter[«3»]);".into(), Other, "only 2 parts"),
+        ("// Nothing.".into(), Other, "is empty"),
         ("RowSplit[1](«f»);".into(), UnknownName, "no such part"),
         ("for (;;) Unroll[2](filter);".into(), Limit, "too large"),
         (

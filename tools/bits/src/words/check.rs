@@ -145,7 +145,7 @@ fn a_program_with_any_part_changed_is_refused() {
         include_str!("../../../../examples/bits/drop.str"),
     ];
     let mut refused = 0;
-    for filter in others.into_iter().chain([text]).map(|text| Filter::parse(text, "", &[]).unwrap()) {
+    for filter in others.into_iter().chain([text]).map(|text| Filter::parse(text, &[], &[]).unwrap()) {
         for path in Software::new(&filter, None, &Target::usual(), Order::LsbFirst).paths() {
             let (program, matrix) = (&path.block.program, filter.unrolled(path.block.periods));
             for (value, op) in program.live().take(40) {

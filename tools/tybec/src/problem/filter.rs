@@ -34,10 +34,10 @@ impl Filter {
     pub fn open(Request { compiler, file, defines, shared, options, inputs }: Request) -> Result<Filter> {
         let flags = &shared.generators.bits;
         let stem = Path::new(file.path(compiler)).file_stem().unwrap_or_default().to_string_lossy();
+        let names = [shared.top.as_deref().unwrap_or_default(), &stem];
         let defines = defines.iter().map(|given| parameter(given)).collect::<Result<Vec<_>>>()?;
-        let filter =
-            tybec_bits::Filter::parse(file.text(compiler), shared.top.as_deref().unwrap_or(&stem), &defines)
-                .map_err(|error| placed(file, error))?;
+        let filter = tybec_bits::Filter::parse(file.text(compiler), &names, &defines)
+            .map_err(|error| placed(file, error))?;
         let complete = |name: &String| {
             let text =
                 files::read_text(name.as_ref()).map_err(|error| files::cannot_read(name.as_ref(), &error))?;

@@ -134,6 +134,15 @@ fn faults_are_placed_in_their_own_files() {
 }
 
 #[test]
+fn the_design_can_be_printed_and_read_again() {
+    let (scratch, bits) = (with_example("morton.str"), random_bits(4, 640));
+    scratch.run("tybec bits morton.str --pack 8 --msb-first --emit tirl -o .").success();
+    let mixed: Vec<u8> =
+        bits.chunks(64).flat_map(|pair| (0..64).map(|nth| pair[nth % 2 * 32 + nth / 2])).collect();
+    scratch.expect("morton.tirl", "", &[("in", bytes(&bits, true))], &[("out", bytes(&mixed, true))]);
+}
+
+#[test]
 fn a_beat_of_whole_periods_needs_no_gearbox() {
     let cost = with_example("des.str").run("tybec bits des.str --pack 64 --cost --json").json();
     assert!(cost["luts"].as_u64().unwrap() < 8 && cost["latency"] == 1 && cost["ii"] == 1, "{cost}");
