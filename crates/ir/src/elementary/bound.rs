@@ -13,7 +13,7 @@ pub struct Bound {
 
 impl Bound {
     pub fn of(ty: Type) -> Bound {
-        Bound { magnitude: 0.0, greatest: 0.0 }.wrap(ty)
+        Bound { magnitude: 0.0, greatest: 0.0 }.saturate(ty)
     }
 
     /// The width of a signed word that holds every integer on the way to it.
@@ -52,12 +52,12 @@ impl Integer for Bound {
         self.then(count, self.magnitude)
     }
 
-    fn wrap(self, ty: Type) -> Self {
-        self.then(self, f64::from(ty.signed_bits() - 1).exp2())
+    fn wrap(self, bits: u32, is_signed: bool) -> Self {
+        self.then(self, f64::from(bits - u32::from(is_signed)).exp2())
     }
 
     fn saturate(self, ty: Type) -> Self {
-        self.wrap(ty)
+        self.wrap(ty.bits(), ty.is_signed())
     }
 
     fn is_zero(self) -> Self {
@@ -77,7 +77,7 @@ impl Integer for Bound {
     }
 
     fn normalize(self, width: u32, most: u32, keep: u32) -> (Self, Self) {
-        let moved = self.wrap(Type::unsigned(width));
-        (moved.wrap(Type::unsigned(keep)), moved.constant((2 * most).into()))
+        let moved = self.wrap(width, false);
+        (moved.wrap(keep, false), moved.constant((2 * most).into()))
     }
 }

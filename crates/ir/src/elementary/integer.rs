@@ -19,7 +19,8 @@ pub trait Integer: Copy {
     fn shr(self, count: u32) -> Self;
     /// Rounds down a value that is not negative. A negative count gives any value that another count could.
     fn shr_by(self, count: Self) -> Self;
-    fn wrap(self, ty: Type) -> Self;
+    /// The low `bits`, of which the top one counts as negative if it `is_signed`.
+    fn wrap(self, bits: u32, is_signed: bool) -> Self;
     fn saturate(self, ty: Type) -> Self;
     fn is_zero(self) -> Self;
     fn is_negative(self) -> Self;
@@ -97,68 +98,83 @@ impl<I: Integer> Shr for Num<I> {
     }
 }
 
+// The evaluator is fast only if a whole recipe becomes one function.
 impl<I: Integer> Num<I> {
+    #[inline(always)]
     pub fn constant(self, value: i128) -> Self {
         Num(self.0.constant(value))
     }
 
+    #[inline(always)]
     pub fn low(self, bits: u32) -> Self {
-        if bits == 0 { self.constant(0) } else { Num(self.0.wrap(Type::unsigned(bits))) }
+        if bits == 0 { self.constant(0) } else { Num(self.0.wrap(bits, false)) }
     }
 
-    /// The low `bits`, of which the top one counts as negative.
+    #[inline(always)]
     pub fn signed(self, bits: u32) -> Self {
-        Num(self.0.wrap(Type::signed(bits)))
+        Num(self.0.wrap(bits, true))
     }
 
+    #[inline(always)]
     pub fn bit(self, position: u32) -> Self {
         (self >> position).low(1)
     }
 
     /// A number with `from` fraction bits, rounded down to one with `to`.
+    #[inline(always)]
     pub fn rescale(self, from: u32, to: u32) -> Self {
         if from < to { self << (to - from) } else { self >> (from - to) }
     }
 
     /// Drops the lowest bit, to the nearest and a tie upward.
+    #[inline(always)]
     pub fn halve(self) -> Self {
         (self + 1) >> 1
     }
 
+    #[inline(always)]
     pub fn saturate(self, ty: Type) -> Self {
         Num(self.0.saturate(ty.as_int()))
     }
 
+    #[inline(always)]
     pub fn is_zero(self) -> Self {
         Num(self.0.is_zero())
     }
 
+    #[inline(always)]
     pub fn is_negative(self) -> Self {
         Num(self.0.is_negative())
     }
 
+    #[inline(always)]
     pub fn choose(self, yes: Self, no: Self) -> Self {
         Num(self.0.choose(yes.0, no.0))
     }
 
     /// Zero if the flag is set.
+    #[inline(always)]
     pub fn unless(self, flag: Self) -> Self {
         flag.choose(self.constant(0), self)
     }
 
     /// `-self - 1` if the flag is set. For a number that was rounded down, that is its negation rounded down.
+    #[inline(always)]
     pub fn invert_if(self, flag: Self) -> Self {
         self ^ flag.signed(1)
     }
 
+    #[inline(always)]
     pub fn negate_if(self, flag: Self) -> Self {
         self.invert_if(flag) + flag
     }
 
+    #[inline(always)]
     pub fn entry(self, table: &Table) -> Self {
         Num(self.0.entry(table))
     }
 
+    #[inline(always)]
     pub fn normalize(self, width: u32, most: u32, keep: u32) -> (Self, Self) {
         let (kept, count) = self.0.normalize(width, most, keep);
         (Num(kept), Num(count))

@@ -7,7 +7,7 @@ use ethnum::I256;
 
 use super::coefficients::PLACES;
 use super::integer::{Integer, Num, Table};
-use crate::{Range, Type};
+use crate::Range;
 
 /// A function on [0, 1), as polynomials on equal pieces of it, each in a variable that goes from -1 to 1.
 pub type Curve = &'static [&'static [i128]];
@@ -38,7 +38,8 @@ struct Step {
     table: usize,
     from: u32,
     /// What holds both the coefficient and the new sum.
-    ty: Type,
+    bits: u32,
+    is_signed: bool,
 }
 
 type Polynomial = Vec<i128>;
@@ -93,7 +94,7 @@ impl Kernel {
             magnitude = high.max(-low) + reach;
 
             // Coefficients share a RAM's words where they can, which also saves a processor loads.
-            let end = kernel.steps.last().map(|last| last.from + last.ty.bits());
+            let end = kernel.steps.last().map(|last| last.from + last.bits);
             let from = end
                 .filter(|end| index_bits > LUT_INDEX_BITS && end + ty.bits() <= RAM_WORD_BITS)
                 .unwrap_or(0);
@@ -104,7 +105,13 @@ impl Kernel {
             for (entry, coefficient) in kernel.tables[table].0.iter_mut().zip(column) {
                 *entry |= (coefficient & ((1 << ty.bits()) - 1)) << from;
             }
-            kernel.steps.push(Step { distance_bits, table, from, ty });
+            kernel.steps.push(Step {
+                distance_bits,
+                table,
+                from,
+                bits: ty.bits(),
+                is_signed: ty.is_signed(),
+            });
         }
         kernel
     }
@@ -113,13 +120,13 @@ impl Kernel {
     pub fn at<I: Integer>(&self, argument: Num<I>) -> Num<I> {
         let rest = self.argument_bits - self.index_bits;
         let (index, mut sum) = (argument >> rest, argument.constant(0));
-        for &Step { distance_bits: bits, table, from, ty } in &self.steps {
+        for &Step { distance_bits: kept, table, from, bits, is_signed } in &self.steps {
             let mut next = index.entry(&self.tables[table]) >> from;
-            if bits > 0 {
-                let distance = (argument >> (rest - bits)).low(bits) ^ (1 << (bits - 1));
-                next = next.low(ty.bits()) + ((sum * distance.signed(bits)) >> bits);
+            if kept > 0 {
+                let distance = (argument >> (rest - kept)).low(kept) ^ (1 << (kept - 1));
+                next = next.low(bits) + ((sum * distance.signed(kept)) >> kept);
             }
-            sum = Num(next.0.wrap(ty));
+            sum = Num(next.0.wrap(bits, is_signed));
         }
         sum
     }

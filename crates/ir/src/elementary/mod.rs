@@ -86,8 +86,8 @@ impl Recipe {
 
     /// The result for the first operand, or for both of a `pow`. A float's bits come back unsigned.
     #[inline(always)]
-    pub fn apply<I: Integer>(&self, operands: [I; 2]) -> I {
-        let ([x, y], ty) = (operands.map(Num), self.ty);
+    pub fn apply<I: Integer>(&self, [x, y]: [I; 2]) -> I {
+        let (x, y, ty) = (Num(x), Num(y), self.ty);
         let result = match self.steps {
             Steps::Rsqrt(ref root) => root.of(x, ty),
             Steps::FloatSine { ref sine, format, is_cosine } => sine.of(x, format, is_cosine),

@@ -40,6 +40,7 @@ pub fn places(ty: Type) -> u32 {
 }
 
 /// A float's exponent field, except that a subnormal's is 1.
+#[inline(always)]
 pub fn scale<I: Integer>(bits: Num<I>, format: Format) -> Num<I> {
     let field = (bits >> format.fraction).low(format.exponent);
     ((field >> 1) << 1) | (field.low(1) | field.is_zero())
@@ -79,6 +80,7 @@ impl<I: Integer> Operand<I> {
         if ty.is_float() { Operand::normal(bits, ty) } else { Operand::fixed(bits, bits, ty) }
     }
 
+    #[inline(always)]
     fn fixed(bits: Num<I>, magnitude: Num<I>, ty: Type) -> Self {
         let (places, no) = (places(ty), bits.constant(0));
         let operand = Operand {
@@ -99,11 +101,13 @@ impl<I: Integer> Operand<I> {
         Operand { significand: kept, exponent: self.exponent - count, ..self }
     }
 
+    #[inline(always)]
     pub fn fraction(self) -> Num<I> {
         self.significand.low(self.places)
     }
 
     /// Whether it is a NaN or below zero, where roots and logarithms have no value.
+    #[inline(always)]
     pub fn is_outside_domain(self) -> Num<I> {
         self.is_nan | (self.negative & !self.is_zero)
     }
@@ -136,6 +140,7 @@ impl<I: Integer> Unrounded<I> {
         ((self.negative & !self.is_nan) << bits) | magnitude
     }
 
+    #[inline(always)]
     fn into_fixed(self, ty: Type) -> Num<I> {
         let bits = precision(ty);
         let distance = self.exponent.constant(i128::from(bits) - i128::from(ty.places()) - 1) - self.exponent;

@@ -1,6 +1,7 @@
 //! Runs an elementary function's recipe, in the narrowest word that all its steps fit.
 
 use ethnum::{AsI256, I256};
+use smallvec::SmallVec;
 
 use super::Word;
 use crate::elementary::{Integer, Recipe, Table};
@@ -8,19 +9,23 @@ use crate::{Arith, Type};
 
 /// Computes a block of results of the type `ty`.
 pub fn apply<W: Word>(arith: Arith, ty: Type, operands: &[(&[W], Type)], out: &mut [W]) {
-    let (recipe, operands) = (Recipe::of(arith, ty), [operands[0].0, operands[operands.len() - 1].0]);
-    macro_rules! each {
-        ($word:ty, $widen:expr, $narrow:expr) => {
-            for (out, (a, b)) in out.iter_mut().zip(operands[0].iter().zip(operands[1])) {
-                let result: $word = recipe.apply([a, b].map(|operand| $widen(operand.low_bits() as i128)));
-                *out = W::from_bits($narrow(result), ty);
-            }
-        };
-    }
+    let pairs = operands[0].0.iter().zip(operands[operands.len() - 1].0).take(out.len());
+    let mut cases: SmallVec<[_; 1]> =
+        pairs.map(|(a, b)| [a.low_bits() as i128, b.low_bits() as i128]).collect();
+    let recipe = Recipe::of(arith, ty);
     match recipe.widest_bits {
-        ..=64 => each!(i64, |bits| bits as i64, |result| result as u128),
-        65..=128 => each!(i128, |bits| bits, |result| result as u128),
-        _ => each!(I256, I256::new, I256::as_u128),
+        ..=64 => run::<i64>(&recipe, &mut cases),
+        65..=128 => run::<i128>(&recipe, &mut cases),
+        _ => run::<I256>(&recipe, &mut cases),
+    }
+    out.iter_mut().zip(cases).for_each(|(out, [result, _])| *out = W::from_bits(result as u128, ty));
+}
+
+/// Each result takes the place of its first operand.
+#[inline(never)]
+fn run<I: Integer + AsI256 + Default>(recipe: &Recipe, cases: &mut [[i128; 2]]) {
+    for [a, b] in cases {
+        *a = recipe.apply([I::default().constant(*a), I::default().constant(*b)]).as_i256().as_i128();
     }
 }
 
@@ -56,9 +61,9 @@ macro_rules! words {
                 self >> count.clamp(self.constant(0), self.constant(Self::BITS as i128 - 1)).as_i256().as_u32()
             }
             #[inline(always)]
-            fn wrap(self, ty: Type) -> Self {
-                let spare = Self::BITS - ty.bits();
-                if ty.is_signed() { self << spare >> spare } else { self & !(self.constant(-1) << ty.bits()) }
+            fn wrap(self, bits: u32, is_signed: bool) -> Self {
+                let spare = Self::BITS - bits;
+                if is_signed { self << spare >> spare } else { self & !(self.constant(-1) << bits) }
             }
             fn saturate(self, ty: Type) -> Self {
                 let beyond = 1 << (ty.signed_bits() - 1);

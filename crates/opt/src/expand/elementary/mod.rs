@@ -67,8 +67,8 @@ impl Integer for Node<'_, '_> {
         self.then(|exact, value| shift::align(exact, value, count.value, no.value).0)
     }
 
-    fn wrap(self, ty: Type) -> Self {
-        self.then(|exact, value| exact.wrap(value, Some(ty)))
+    fn wrap(self, bits: u32, is_signed: bool) -> Self {
+        self.then(|exact, value| exact.wrap(value, Some(Type::int(bits, is_signed))))
     }
 
     fn saturate(self, ty: Type) -> Self {

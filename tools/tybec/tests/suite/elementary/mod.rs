@@ -84,8 +84,9 @@ fn samples(ty: Type, count: usize) -> Vec<[u128; 3]> {
 #[test]
 fn every_16_bit_number_is_accurate() {
     for ty in ["float16", "bfloat16", "fix_i4f12", "ufix_i8f8"].map(named) {
-        let all: Vec<[u128; 3]> = (0..1 << 16).map(|a| [a, 0, 0]).collect();
-        check(ty, &functions(ty)[..UNARY.len()], &all, "", Engine::InProcess);
+        // Each is also a base and an exponent once. `cargo xtask bench elementary` tries every pair.
+        let all: Vec<[u128; 3]> = (0..1 << 16).map(|a| [a, a, a * 40503 % (1 << 16)]).collect();
+        check(ty, &functions(ty), &all, "", Engine::InProcess);
     }
 }
 
@@ -133,6 +134,16 @@ fn the_hardest_reductions_are_accurate() {
         let ty = named(name);
         assert!(hardest.cos().abs() < 2e-9);
         check(ty, &functions(ty), &[[near(ty, hardest, 0); 3]], "", Engine::InProcess);
+    }
+}
+
+#[test]
+fn the_reference_refuses_a_result_that_is_one_unit_off() {
+    for ty in ["float16", "float64", "fix_i8f8", "fix_i32f32"].map(named) {
+        let error = |steps| {
+            reference::error(Arith::Pow, ty, [near(ty, 9.0, 0), near(ty, 1.5, 0)], near(ty, 27.0, steps))
+        };
+        assert_eq!([-1, 0, 1].map(error), [1.0, 0.0, 1.0], "{ty}");
     }
 }
 
