@@ -17,6 +17,6 @@ int main(void) {
   RACE("the generated C", timed(ARGUMENTS, ours));
   RACE("libm", plain());
   for (int k = 0; k < N; k++)
-    if (!(fabs(ours[k] - theirs[k]) <= 1e-6 * fabs(theirs[k]))) return 1;
+    if (ours[k] != theirs[k] && !(fabs(ours[k] / theirs[k] - 1) <= 1e-6)) return 1;
   return 0;
 }

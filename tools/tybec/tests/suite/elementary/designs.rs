@@ -45,6 +45,21 @@ const MIXED: &str = "define void @main() {
 
 #[test]
 #[ignore = "needs Icarus"]
+fn an_array_has_a_unit_for_each_function() {
+    let words = (0..32).map(|nth| format!("%x{nth}")).collect::<Vec<_>>().join(", ");
+    let text = format!(
+        "define void @main() {{ @x = alloca [64 x T]  @y = alloca [2 x T]  %x = streamread T, T* @x
+           T <{words}> = split T %x to <32 x T>
+           T %a = sin T %x0  T %b = sin T %x9  T %c = log T %x31  T %d = pow T %a, %c  T %y = add T %b, %d
+           streamwrite T %y, T* @y }}"
+    );
+    let scratch = Scratch::with("design.tirl", text.replace('T', "float16"));
+    assert!(scratch.run("tybec --cost --json --units 1").json()["program_bits"].as_u64() > Some(0));
+    scratch.run("tybec verify --simulator icarus --units 1").success();
+}
+
+#[test]
+#[ignore = "needs Icarus"]
 fn every_variant_verifies() {
     for (ty, size, flags) in [
         ("float16", "", "--lanes 2 --max-unrolled 0"),
