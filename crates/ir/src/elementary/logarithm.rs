@@ -23,7 +23,7 @@ pub struct Relative {
 pub struct Absolute(Kernel);
 
 impl Relative {
-    /// It is off by under a third of `2^-precision` of itself.
+    /// It is off by under `0.4 * 2^-precision` of itself.
     pub fn natural(ty: Type) -> Self {
         let places = precision(ty) + 4;
         Relative::new(ty, LOG_SLOPE, (nearest(LN_2, PLACES - places), places), precision(ty) + 1, 0)

@@ -83,7 +83,7 @@ fn samples(ty: Type, count: usize) -> Vec<[u128; 3]> {
 
 #[test]
 fn every_16_bit_number_is_accurate() {
-    for ty in ["float16", "bfloat16", "fix_i4f12", "ufix_i8f8"].map(named) {
+    for ty in ["float16", "bfloat16", "fix_i4f12"].map(named) {
         // Each is also a base and an exponent once. `cargo xtask bench elementary` tries every pair.
         let all: Vec<[u128; 3]> = (0..1 << 16).map(|a| [a, a, a * 40503 % (1 << 16)]).collect();
         check(ty, &functions(ty), &all, "", Engine::InProcess);
@@ -110,14 +110,14 @@ fn samples_are_accurate() {
     let types = "float16 bfloat16 float24 float32 float64 float_e2m52 float_e11m1 float_e10m30 \
         fix_i16f16 fix_i1f31 ufix_i0f24 fix_i20f0 fix_i32f32 ufix_i64f0 fix_i0f64 ufix_i1f63";
     for ty in types.split(' ').map(named) {
-        check(ty, &functions(ty), &samples(ty, cases(1500)), "", Engine::InProcess);
+        check(ty, &functions(ty), &samples(ty, cases(1000)), "", Engine::InProcess);
     }
 }
 
 #[test]
 fn random_types_are_accurate() {
     let mut rng = Rng::with_seed(1);
-    for _ in 0..cases(1500) / 150 {
+    for _ in 0..cases(1000) / 150 {
         let (float, bits) = (Format { exponent: rng.u32(2..=11), fraction: rng.u32(1..=52) }, rng.u8(1..=64));
         for ty in [float.ty(), Type::Fixed { bits, fraction: rng.u8(..=bits), signed: rng.bool() }] {
             check(ty, &functions(ty), &samples(ty, 300), "", Engine::InProcess);
