@@ -109,7 +109,8 @@ impl<'a> Cover<'a> {
         self.readers[value.position()] > 0
     }
 
-    /// Gives these nodes other tiles, if all of that together lowers the cost.
+    /// Gives these nodes other tiles, unless all of that together raises the cost. A change
+    /// that gains nothing often makes way for one that does.
     pub fn improve(&mut self, changes: &[(Value, u32)]) -> bool {
         let (before, old) = (self.cost, changes.iter().map(|change| self.chosen[change.0.position()]));
         let old: smallvec::SmallVec<[u32; 8]> = old.collect();
@@ -119,13 +120,33 @@ impl<'a> Cover<'a> {
             !self.is_computed(value)
                 || (self.count(tile, 1, changes.len()) && self.count(old, -1, changes.len()))
         });
-        if is_done && self.cost < before {
+        if is_done && self.cost <= before {
             return true;
         }
-        self.log.iter().rev().for_each(|&(value, readers)| self.readers[value.position()] = readers);
+        self.undo(before);
         changes.iter().zip(old).for_each(|(change, tile)| self.chosen[change.0.position()] = tile);
-        self.cost = before;
         false
+    }
+
+    /// Gives a node the tile that adds least to the cover, or would if it were needed.
+    pub fn reconsider(&mut self, value: Value) {
+        let (tiles, before) = (self.tiles.of(value), self.cost);
+        if self.is_computed(value) {
+            let current = self.chosen[value.position()];
+            return tiles.filter(|&tile| tile != current).for_each(|tile| _ = self.improve(&[(value, tile)]));
+        }
+        let cheapest = tiles.min_by_key(|&tile| {
+            self.log.clear();
+            let cost = if self.count(tile, 1, 1) { self.cost } else { i64::MAX };
+            self.undo(before);
+            cost
+        });
+        self.chosen[value.position()] = cheapest.expect("every node has a tile");
+    }
+
+    fn undo(&mut self, cost: i64) {
+        self.log.iter().rev().for_each(|&(value, readers)| self.readers[value.position()] = readers);
+        self.cost = cost;
     }
 
     /// Adds a tile, or with a `step` of -1 removes it, with all that only it needs.

@@ -14,7 +14,7 @@ pub struct Matcher<'a> {
 }
 
 /// An instruction, and where it lies.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Match {
     /// Its position in the set.
     pub instruction: usize,

@@ -7,6 +7,8 @@ use tybec_ir::Value;
 
 use crate::cover::{Cover, Tiles};
 
+const SWEEPS: usize = 3;
+
 /// What is to be covered, and at what price.
 pub struct Problem<'a, 'r> {
     pub tiles: &'a Tiles,
@@ -24,10 +26,10 @@ impl<'a> Problem<'a, '_> {
         let (chosen, shares) = self.bottom_up(&is_fixed);
         let mut first = Cover::select(self.tiles, self.costs, chosen, self.roots);
         if !self.improve_sharing(&mut first, &shares, &mut is_fixed) {
-            return self.refined(first);
+            return self.refined(first, &shares);
         }
         let second = Cover::select(self.tiles, self.costs, self.bottom_up(&is_fixed).0, self.roots);
-        std::cmp::min_by_key(self.refined(first), self.refined(second), |cover| cover.cost)
+        std::cmp::min_by_key(self.refined(first, &shares), self.refined(second, &shares), |cover| cover.cost)
     }
 
     /// Of the covers with the least latency, a cheap one. `waits` lists what a tile's result must wait for.
@@ -95,15 +97,8 @@ impl<'a> Problem<'a, '_> {
 
     /// Cuts the tiles at each node that is computed more than once, where that saves. Says whether any did.
     fn improve_sharing(&self, cover: &mut Cover, shares: &[i64], is_fixed: &mut [bool]) -> bool {
-        let computed = self.values().filter(|&root| cover.is_computed(root));
-        let covered = |root: Value| {
-            self.tiles.inner(cover.chosen[root.position()]).iter().map(move |&inner| (inner, root))
-        };
-        let mut overlaps: Vec<(Value, Value)> = computed.flat_map(covered).collect();
-        overlaps.sort_unstable();
-        overlaps.dedup();
         let (mut cuts, mut has_fixed) = (Vec::new(), false);
-        for group in overlaps.chunk_by(|a, b| a.0 == b.0).rev() {
+        for group in self.by_part(cover, Tiles::inner).chunk_by(|a, b| a.0 == b.0).rev() {
             let shared = group[0].0;
             if group.len() + usize::from(cover.is_computed(shared)) > 1 {
                 let cut = |inner: Value| inner == shared || is_fixed[inner.position()];
@@ -116,15 +111,44 @@ impl<'a> Problem<'a, '_> {
         has_fixed
     }
 
-    /// Tries each node's other tiles, now that it is known what is computed in any case.
-    fn refined(&self, mut cover: Cover<'a>) -> Cover<'a> {
-        for value in self.values() {
-            for tile in self.tiles.of(value) {
-                if cover.is_computed(value) && tile != cover.chosen[value.position()] {
-                    cover.improve(&[(value, tile)]);
-                }
-            }
+    /// Tries other tiles, now that it is known what is computed in any case.
+    fn refined(&self, mut cover: Cover<'a>, shares: &[i64]) -> Cover<'a> {
+        for _ in 0..SWEEPS {
+            self.values()
+                .filter(|&value| self.tiles.of(value).len() > 1)
+                .for_each(|value| cover.reconsider(value));
+            self.absorb(&mut cover, shares);
         }
         cover
+    }
+
+    /// The reverse of a cut: all that read a shared node compute it themselves.
+    fn absorb(&self, cover: &mut Cover, shares: &[i64]) {
+        let mut changes = Vec::new();
+        for group in
+            self.by_part(cover, Tiles::inputs).chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1)
+        {
+            let over = |&(shared, root): &(Value, Value)| {
+                let covering = self.tiles.of(root).filter(|&tile| self.tiles.inner(tile).contains(&shared));
+                Some((root, covering.min_by_key(|&tile| self.share(tile, shares))?))
+            };
+            changes.clear();
+            changes.extend(group.iter().map_while(over));
+            if changes.len() == group.len() {
+                cover.improve(&changes);
+            }
+        }
+    }
+
+    /// Each of these `parts` of the tiles in use, with the root of its tile, in order.
+    fn by_part(&self, cover: &Cover, parts: fn(&Tiles, u32) -> &[Value]) -> Vec<(Value, Value)> {
+        let computed = self.values().filter(|&root| cover.is_computed(root) && self.tiles.of(root).len() > 1);
+        let pairs = |root: Value| {
+            parts(self.tiles, cover.chosen[root.position()]).iter().map(move |&part| (part, root))
+        };
+        let mut pairs: Vec<(Value, Value)> = computed.flat_map(pairs).collect();
+        pairs.sort_unstable();
+        pairs.dedup();
+        pairs
     }
 }

@@ -107,6 +107,22 @@ impl InstructionSet {
         })
     }
 
+    /// Only its integer instructions with patterns, for words of so many `bits`. If none has that width, the widest
+    /// stand in, as for a narrower or a wider processor of the same kind.
+    pub fn for_words(&self, bits: u32) -> Vec<Instruction> {
+        let is_usable = |each: &&Instruction| each.pattern.is_some() && each.ty().is_some_and(Type::is_int);
+        let usable = self.instructions.iter().filter(is_usable);
+        let own = usable.clone().map(|each| each.output).max_by_key(|&output| (output == bits, output));
+        let resized = |each: &Instruction| match each.output == bits {
+            true => each.clone(),
+            false => {
+                Instruction { output: bits, inputs: vec![bits; each.inputs.len()], c: None, ..each.clone() }
+            }
+        };
+        let is_sound = |each: &Instruction| each.pattern.iter().all(|own| meaning::check(each, own).is_ok());
+        usable.filter(|each| Some(each.output) == own).map(resized).filter(is_sound).collect()
+    }
+
     /// Each instruction with the element that describes it.
     pub fn described(&self) -> impl Iterator<Item = (&Instruction, &Element)> {
         self.instructions.iter().zip(self.root.children_named("instruction"))

@@ -163,14 +163,15 @@ fn tiles_compute_what_they_cover() {
         "max dag 1 imm -2 9",
         "add dag 1 imm -3 20",
         "mul dag 1 dag 1",
+        "mul dag 1 const 3",
         "lt dag 1 dag 2",
-        "lt add dag 1 dag 2 const 3",
+        "lt add dag 1 dag 2 dag 3",
         "select lt dag 1 dag 2 dag 3 dag 4",
         "select dag 1 add dag 2 dag 3 dag 4",
     ];
     use Arith::*;
     let operations = [Add, Add, Sub, Mul, Shl, Shr, Div, Min, Max, Cmp(Cond::Lt), Select];
-    let (mut rng, mut uses) = (Rng::with_seed(7), [0; 14]);
+    let (mut rng, mut uses) = (Rng::with_seed(7), [0; 15]);
     for round in 0..1500 {
         let kind = ["signed", "unsigned"][round % 2];
         let tiling =

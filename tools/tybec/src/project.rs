@@ -92,6 +92,8 @@ impl<'t> Project<'t> {
             Some(problem) => compiler.adopt(file.path(compiler), compiler.timed("trace", || problem.trace())),
             None => compiler.program(file, defines),
         };
+        // The certificate is for these very instructions, which nothing may fuse again.
+        options.isa.take_if(|_| generator == Some(Generator::Poly));
         // A traced solve has no order of operations that its user chose.
         options.fast_math.reassociate |= matches!(problem, Some(Problem::Solve(_))) && shared.optimize > 0;
         let diagnostics = compiler.timed("parse and check", || diagnostics(compiler, program));
@@ -129,6 +131,9 @@ impl<'t> Project<'t> {
     pub fn tiled(&self) -> Result<Option<&Tiled>> {
         match &self.problem {
             Some(Problem::Filter(_)) => Ok(None),
+            Some(Problem::Polynomial(polynomial)) if self.build.options(self.compiler).variant.chain == 1 => {
+                Ok(Some(polynomial.tiled()))
+            }
             _ => Ok(self.build.tiled(self.compiler)?),
         }
     }

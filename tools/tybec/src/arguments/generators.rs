@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use tybec_driver::ir::Type;
 
-use super::{Bits, Products, Running, Source, Sparse, misuse, up_to};
+use super::{Bits, Poly, Products, Running, Source, Sparse, misuse, up_to};
 
 /// What builds a design from a file that is none.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,6 +44,8 @@ pub struct Generators {
     pub count: Option<u32>,
     #[command(flatten)]
     pub sparse: Sparse,
+    #[command(flatten)]
+    pub poly: Poly,
     #[command(flatten)]
     pub bits: Bits,
 }
@@ -91,12 +93,12 @@ impl Generators {
     }
 
     fn given(&self) -> impl Iterator<Item = Given> {
-        use Generator::*;
+        use Generator::{Bits, Eit, Poly, Solve};
         let own: [Given; 2] = [
             ("--type", &[Eit, Solve, Poly], self.ty.map(|ty| ty.to_string())),
             ("--count", &[Eit, Solve, Poly, Bits], self.count.map(|count| count.to_string())),
         ];
-        own.into_iter().chain(self.sparse.given()).chain(self.bits.given())
+        own.into_iter().chain(self.sparse.given()).chain(self.poly.given()).chain(self.bits.given())
     }
 }
 

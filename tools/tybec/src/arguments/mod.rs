@@ -3,6 +3,7 @@
 mod bits;
 mod generators;
 pub mod isa;
+mod poly;
 mod sparse;
 
 use std::path::PathBuf;
@@ -17,6 +18,7 @@ use tybec_driver::{Multipliers, Pass, Stop, Variant};
 pub use self::bits::Bits;
 pub use self::generators::{Generate, Generator, Generators, Given};
 pub use self::isa::Isa;
+pub use self::poly::Poly;
 pub use self::sparse::Sparse;
 
 const EXAMPLES: &str = "Examples:

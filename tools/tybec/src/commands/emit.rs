@@ -13,6 +13,7 @@ use crate::data::generate;
 use crate::failure::Result;
 use crate::files::Folder;
 use crate::outside::simulation::{Stimulus, write_testbench};
+use crate::problem::Problem;
 
 /// A test bench comes with the Verilog unless its vectors would pass these. `verify` has no such limits.
 const MAX_TESTBENCH_ELEMENTS: u64 = 1 << 24;
@@ -28,6 +29,8 @@ pub fn emit(project: &Project, forms: &[Form]) -> Result<Vec<PathBuf>> {
     let only =
         |form: &str, command: &str| -> ! { misuse(&format!("only `tybec {command}` has --emit {form}")) };
     let filter = forms.contains(&Form::Tsl).then(|| project.filter().unwrap_or_else(|| only("tsl", "bits")));
+    let polynomial = project.problem.as_ref().and_then(Problem::as_polynomial);
+    let certified = forms.contains(&Form::Gappa).then(|| polynomial.unwrap_or_else(|| only("gappa", "poly")));
     // Those that can be refused come first, so that nothing is written unless all of it can be.
     if forms.contains(&Form::Verilog) {
         written.extend(verilog(project, folder)?);
@@ -41,6 +44,9 @@ pub fn emit(project: &Project, forms: &[Form]) -> Result<Vec<PathBuf>> {
     }
     if let Some(design) = &drawn {
         written.push(folder()?.write(&format!("{top}.dot"), |out| print::dot(design, top, &locator(), out))?);
+    }
+    if let Some(polynomial) = certified {
+        written.push(folder()?.write_bytes(&format!("{top}.gappa"), polynomial.certificate())?);
     }
     if let Some(filter) = filter {
         written.push(folder()?.write_bytes(&format!("{top}.tsl"), filter.tsl())?);

@@ -1,6 +1,7 @@
 //! The files that a design is generated from.
 
 pub mod filter;
+mod polynomial;
 mod solve;
 
 use std::path::PathBuf;
@@ -11,12 +12,14 @@ use tybec_driver::ir::trace::Trace;
 use tybec_driver::{Compiler, Options};
 
 pub use self::filter::Filter;
+pub use self::polynomial::Polynomial;
 pub use self::solve::Solve;
 use crate::arguments::{Generator, Shared};
 use crate::failure::{Failure, Result};
 
 pub enum Problem {
     Solve(Box<Solve>),
+    Polynomial(Box<Polynomial>),
     Filter(Box<Filter>),
 }
 
@@ -34,10 +37,11 @@ pub struct Request<'a> {
 impl Problem {
     pub fn open(generator: Generator, request: Request) -> Result<Problem> {
         Ok(match generator {
-            Generator::Eit | Generator::Solve | Generator::Poly => {
+            Generator::Eit | Generator::Solve => {
                 let Request { compiler, file, shared, inputs, .. } = request;
                 Problem::Solve(Solve::open(compiler, generator, file, shared, inputs)?.into())
             }
+            Generator::Poly => Problem::Polynomial(Polynomial::open(request)?.into()),
             Generator::Bits => Problem::Filter(Filter::open(request)?.into()),
         })
     }
@@ -45,6 +49,7 @@ impl Problem {
     pub fn trace(&self) -> Trace {
         match self {
             Problem::Solve(solve) => solve.trace(solve.method),
+            Problem::Polynomial(polynomial) => polynomial.trace(),
             Problem::Filter(filter) => filter.trace(),
         }
     }
@@ -53,12 +58,17 @@ impl Problem {
     pub fn report(&self) -> (serde_json::Map<String, serde_json::Value>, String) {
         match self {
             Problem::Solve(_) => Default::default(),
+            Problem::Polynomial(polynomial) => polynomial.report(),
             Problem::Filter(filter) => filter.report(),
         }
     }
 
     pub fn as_solve(&self) -> Option<&Solve> {
         if let Problem::Solve(solve) = self { Some(solve) } else { None }
+    }
+
+    pub fn as_polynomial(&self) -> Option<&Polynomial> {
+        if let Problem::Polynomial(polynomial) = self { Some(polynomial) } else { None }
     }
 
     pub fn as_filter(&self) -> Option<&Filter> {
