@@ -57,6 +57,8 @@ pub struct Netlist {
     /// Names for control signals, in ascending order of cell.
     pub labels: Vec<(Value, &'static str)>,
     pub hazards: DspHazards,
+    /// The sums and differences that a DSP block does before it multiplies, in ascending order. None wraps.
+    pub pre_adders: Vec<Value>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -40,7 +40,7 @@ impl Netlist {
             is_shielded[cell.position()] = match cells.op(cell) {
                 // A chain of adders would become one tree of full adders, with over twice the LUTs.
                 // A DSP block's pre-adder neither wraps nor keeps to its operands' signs.
-                Cell::Logic(Arith::Add | Arith::Sub) => own.adder || own.multiplier,
+                Cell::Logic(Arith::Add | Arith::Sub) => own.adder || (own.multiplier && !self.is_pre_adder(cell)),
                 // Its post-adder takes the whole product, even one that should have wrapped first.
                 Cell::Logic(Arith::Mul) => {
                     (own.sum_bits > cells.bits(cell) && self.may_wrap(cell))
@@ -82,7 +82,12 @@ impl Netlist {
         }
     }
 
-    fn may_wrap(&self, cell: Value) -> bool {
+    pub fn is_pre_adder(&self, cell: Value) -> bool {
+        self.pre_adders.binary_search(&cell).is_ok()
+    }
+
+    /// For a cell with two operands.
+    pub fn may_wrap(&self, cell: Value) -> bool {
         let range = |&operand: &Value| {
             self.as_constant(operand)
                 .cloned()

@@ -4,6 +4,7 @@
 //! A design is read as a [`Subject`]. A [`Matcher`] finds the tiles that fit each node, [`tile`] chooses among them,
 //! and the result is [`Tiled`]: a design again, with a node for each instruction.
 
+mod blocks;
 mod cover;
 mod extensions;
 mod figures;
@@ -20,6 +21,7 @@ pub mod xml;
 #[cfg(test)]
 mod tests;
 
+pub use blocks::pre_adders;
 pub use figures::Figures;
 pub use matcher::{Match, Matcher};
 pub use meaning::cast;

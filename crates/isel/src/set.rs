@@ -63,11 +63,14 @@ pub enum Kind {
 }
 
 impl InstructionSet {
-    pub const BUILT_IN: [(&str, &str); 5] = [
+    pub const BUILT_IN: [(&str, &str); 8] = [
         ("st231", include_str!("../sets/st231.xml")),
         ("st231-mulacc", include_str!("../sets/st231-mulacc.xml")),
         ("rv32im", include_str!("../sets/rv32im.xml")),
         ("cortex-m4", include_str!("../sets/cortex-m4.xml")),
+        ("dsp48e1", include_str!("../sets/dsp48e1.xml")),
+        ("sb-mac16", include_str!("../sets/sb-mac16.xml")),
+        ("mult18x18d", include_str!("../sets/mult18x18d.xml")),
         ("x86-64", include_str!("../sets/x86-64.xml")),
     ];
 

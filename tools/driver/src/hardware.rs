@@ -1,11 +1,14 @@
 //! From a design to its pipeline.
 
-use tybec_cost::Estimate;
+use std::sync::LazyLock;
+
+use tybec_cost::{Estimate, Family};
 use tybec_frontend::Diagnostic;
 use tybec_ir::netlist::Pipeline;
 use tybec_ir::shell::Shell;
 use tybec_ir::target::Target;
 use tybec_ir::{Design, Origin};
+use tybec_isel::{InstructionSet, Objective, Tiling};
 use tybec_opt::Share;
 use tybec_sched::Refusal;
 use tybec_sched::array::Request;
@@ -97,6 +100,7 @@ fn meet_clock(
     schedule: impl Fn(&Target) -> Result<Pipeline, Refusal>,
 ) -> Result<Built, Refusal> {
     let asked = options.variant.clock_mhz;
+    let schedule = |target: &Target| schedule(target).map(|pipeline| in_blocks(db, pipeline, options));
     let (mut clock_mhz, wanted) = (asked, asked * CLOCK_MARGIN);
     let pipeline = schedule(&options.target(clock_mhz))?;
     if !tybec_cost::times_mapping(&pipeline, &options.device) {
@@ -118,6 +122,18 @@ fn meet_clock(
         best = next.filter(|next| is_better(next, &best, asked)).unwrap_or(best);
     }
     Ok(Built { pipeline: best.0, estimate: Some(best.1) })
+}
+
+/// Only the 7 series has a part of its DSP blocks that synthesis must be told of.
+fn in_blocks(db: &dyn Db, mut pipeline: Pipeline, options: &Options) -> Pipeline {
+    static DSP48E1: LazyLock<Tiling> = LazyLock::new(|| Tiling {
+        set: InstructionSet::built_in("dsp48e1").expect("it is built in").into(),
+        objective: Objective::Count,
+    });
+    if options.device.flow.family == Family::Xc7 {
+        pipeline.netlist.pre_adders = timed(db, "tile", || tybec_isel::pre_adders(&pipeline.netlist, &DSP48E1));
+    }
+    pipeline
 }
 
 /// Meeting the clock comes first, then the interval, then a clear gain in speed up to the margin, and then size.

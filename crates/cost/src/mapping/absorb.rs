@@ -22,6 +22,7 @@ pub fn absorb(circuit: &mut Circuit, netlist: &Netlist, device: &Device, flow: &
         let (readers, uses) = (readers(circuit, netlist), circuit.gates.uses(&circuit.outputs));
         let products = std::mem::take(&mut circuit.products);
         let mut blocks = Blocks { circuit, netlist, flow, readers, uses, is_shielded };
+        netlist.pre_adders.iter().for_each(|&cell| blocks.take_pre_adder(cell));
         products.iter().for_each(|product| blocks.absorb(product));
     }
     if let Some(per_lut) = device.memory.shift_register_depth {
@@ -192,6 +193,18 @@ impl Blocks<'_> {
             self.circuit.areas.remove(&(sum.node() as u32));
         }
         sums
+    }
+
+    /// It stays a carry chain, for its delay, but needs no LUTs.
+    fn take_pre_adder(&mut self, cell: Value) {
+        let is_chain = |adder: &Adder| adder.result.iter().all(|&sum| self.node(sum).kind == Kind::Carry);
+        if self.circuit.adders.get(&cell).is_some_and(is_chain)
+            && let Some(adder) = self.circuit.adders.remove(&cell)
+        {
+            let sums = self.dissolve(&adder);
+            (0..2).for_each(|slot| self.take_input_registers(&sums, slot, 1));
+            sums.iter().for_each(|sum| self.circuit.gates.nodes[sum.node()].kind = Kind::Carry);
+        }
     }
 
     fn take_adder(&mut self, product: &[Bit]) -> Option<Vec<Bit>> {

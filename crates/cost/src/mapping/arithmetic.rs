@@ -17,7 +17,7 @@ impl Lowering<'_> {
             [&a[..passed], &self.sum(&a[passed..width], &b[passed..width], subtracts, true)].concat();
         let is_unsigned = !subtracts && a[width - 1] == FALSE && b[width - 1] == FALSE;
         result.resize(a.len(), if is_unsigned { FALSE } else { result[width - 1] });
-        if !subtracts && self.flow.dsp.adder_bits.is_some() {
+        if (!subtracts && self.flow.dsp.adder_bits.is_some()) || self.netlist.is_pre_adder(cell) {
             self.circuit.adders.insert(cell, Adder { operands: [a, b], result: result.clone() });
         }
         result
