@@ -148,7 +148,10 @@ impl Printer<'_> {
             Cell::Const(_) | Cell::Input(_) => return,
             // A DSP block extends the operands further, by the sign that they are said to have.
             Cell::Logic(arith) if netlist.is_pre_adder(cell) => {
-                let ([a, b], sign) = ([0, 1].map(|nth| cells.operands(cell)[nth]), if arith == Arith::Add { "+" } else { "-" });
+                let ([a, b], sign) = (
+                    [0, 1].map(|nth| cells.operands(cell)[nth]),
+                    if arith == Arith::Add { "+" } else { "-" },
+                );
                 nets.put("  wire ").range(bits).name(cell).put(" = $signed(").bits(a, 0, bits);
                 nets.put(") ").put(sign).put(" $signed(").bits(b, 0, bits).put(")")
             }

@@ -40,7 +40,9 @@ impl Netlist {
             is_shielded[cell.position()] = match cells.op(cell) {
                 // A chain of adders would become one tree of full adders, with over twice the LUTs.
                 // A DSP block's pre-adder neither wraps nor keeps to its operands' signs.
-                Cell::Logic(Arith::Add | Arith::Sub) => own.adder || (own.multiplier && !self.is_pre_adder(cell)),
+                Cell::Logic(Arith::Add | Arith::Sub) => {
+                    own.adder || (own.multiplier && !self.is_pre_adder(cell))
+                }
                 // Its post-adder takes the whole product, even one that should have wrapped first.
                 Cell::Logic(Arith::Mul) => {
                     (own.sum_bits > cells.bits(cell) && self.may_wrap(cell))

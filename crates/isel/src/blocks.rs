@@ -26,7 +26,8 @@ pub fn pre_adders(netlist: &Netlist, tiling: &Tiling) -> Vec<Value> {
     let (cells, is_live) = (&netlist.cells, netlist.live());
     let live = || cells.values().filter(|cell| is_live[cell.position()]);
     let mut readers = vec![0; cells.len()];
-    let read = live().flat_map(|cell| cells.operands(cell)).chain(netlist.ports.iter().map(|port| &port.cell));
+    let read =
+        live().flat_map(|cell| cells.operands(cell)).chain(netlist.ports.iter().map(|port| &port.cell));
     read.for_each(|cell| readers[cell.position()] += 1);
     let (subject, unread) = (Subject::default(), vec![None; cells.len()]);
     let mut forest = Forest { netlist, readers, subject, cells: Vec::new(), unread };
@@ -38,14 +39,17 @@ pub fn pre_adders(netlist: &Netlist, tiling: &Tiling) -> Vec<Value> {
     let cover = choose(&subject, &roots, &tiles, &costs, tiling);
     let in_block = |root: Value| {
         let inner = tiles.inner(cover.chosen[root.position()]);
-        let product = inner.iter().chain([&root]).find(|&&node| subject.op(node).operator() == Some(Operator::MUL))?;
+        let product =
+            inner.iter().chain([&root]).find(|&&node| subject.op(node).operator() == Some(Operator::MUL))?;
         let &[a, b] = subject.operands(*product) else { return None };
         // Synthesis gives the wider factor the port that has the pre-adder.
         let (wider, narrower) = if subject.bits(a) > subject.bits(b) { (a, b) } else { (b, a) };
         let is_exact = matches!(subject.op(wider), Node::Exact(_));
-        (inner.contains(&wider) && is_exact && subject.bits(wider) > subject.bits(narrower)).then(|| of_node[wider.position()])
+        (inner.contains(&wider) && is_exact && subject.bits(wider) > subject.bits(narrower))
+            .then(|| of_node[wider.position()])
     };
-    let mut found: Vec<Value> = subject.values().filter(|&root| cover.is_computed(root)).filter_map(in_block).collect();
+    let mut found: Vec<Value> =
+        subject.values().filter(|&root| cover.is_computed(root)).filter_map(in_block).collect();
     found.sort_unstable();
     found
 }
@@ -66,7 +70,9 @@ impl Forest<'_> {
         let (cells, is_private) = (&self.netlist.cells, |cell: Value| self.readers[cell.position()] == 1);
         let source = if cells.op(cell) == Cell::Register { cells.operands(cell)[0] } else { cell };
         let is_inside = is_private(cell) && is_private(source) && cells.ty(source) == cells.ty(cell);
-        self.unread[source.position()].take_if(|_| is_inside).unwrap_or_else(|| self.push(Node::Opaque, cell, &[]))
+        self.unread[source.position()]
+            .take_if(|_| is_inside)
+            .unwrap_or_else(|| self.push(Node::Opaque, cell, &[]))
     }
 
     fn push(&mut self, node: Node, cell: Value, operands: &[Value]) -> Value {

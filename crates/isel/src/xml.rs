@@ -9,6 +9,7 @@ const MAX_BYTES: usize = 16 << 20;
 const MAX_NODES: u32 = 200_000;
 /// The parser recurses, so this is checked before it starts.
 const MAX_DEPTH: usize = 64;
+const MASK: char = '_';
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Element {
@@ -45,11 +46,11 @@ impl Element {
         if text.len() > MAX_BYTES {
             return Err(Fault::new(0..0, "the file is larger than 16 MiB", "is it an instruction set?"));
         }
-        check_depth(text)?;
+        let masked = masked(text)?;
         // XML allows nothing before its declaration, but a blank line there is plainly meant as nothing.
         let start = text.len() - text.trim_start().len();
         let options = ParsingOptions { nodes_limit: MAX_NODES, ..ParsingOptions::default() };
-        let document = Document::parse_with_options(&text[start..], options)
+        let document = Document::parse_with_options(&masked[start..], options)
             .map_err(|error| malformed(text, start, &error))?;
         Element::of(document.root_element(), text, start)
     }
@@ -66,7 +67,7 @@ impl Element {
             let whole = placed(attribute.range());
             let opening = text[whole.clone()].find(['"', '\'']).map_or(0, |quote| quote + 1);
             let place = whole.start + opening..whole.end - 1;
-            let value = Text { text: with_line_ends(attribute.value(), &text[place.clone()]), bytes: place };
+            let value = Text { text: restored(attribute.value(), &text[place.clone()]), bytes: place };
             attributes.push(Attribute { name, bytes, value });
         }
         let (name, at) = (node.tag_name().name(), start + node.range().start + 1);
@@ -170,48 +171,55 @@ pub fn escaped(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;")
 }
 
-/// XML turns an attribute's line ends into spaces, which would make a `//` comment of the rest of a C macro.
-fn with_line_ends(value: &str, written: &str) -> String {
+/// Puts back what was masked, and the line ends that XML turns into spaces: without those, a `//` comment would take
+/// in the rest of a C macro.
+fn restored(value: &str, written: &str) -> String {
     let written = written.replace("\r\n", "\n");
-    let mut written = written.chars();
-    let restore = |c: char| match written.next() {
-        Some('\n' | '\r') => '\n',
-        Some('&') => written.find(|&c| c == ';').map_or(c, |_| c),
-        _ => c,
+    let mut rest = written.chars();
+    let restore = |c: char| match (starts_entity(rest.as_str()), rest.next()) {
+        (true, _) => rest.find(|&c| c == ';').map_or(c, |_| c),
+        (_, Some('\r')) => '\n',
+        (_, own) => own.unwrap_or(c),
     };
     value.chars().map(restore).collect()
 }
 
-/// Every `<` starts a tag or a comment, as an attribute may not hold one.
-fn check_depth(text: &str) -> Result<(), Fault> {
-    let (mut depth, mut rest) = (0, text);
-    while let Some((_, tag)) = rest.split_once('<') {
-        let past = |end: &str| tag.split_once(end).map_or("", |parts| parts.1);
-        rest = match tag.as_bytes() {
-            [b'!', b'-', ..] => past("-->"),
-            [b'!', b'[', ..] => past("]]>"),
-            [b'?', ..] => past("?>"),
-            [b'/', ..] => {
-                depth = usize::saturating_sub(depth, 1);
-                tag
+/// Checks the depth, and hides each `<` and lone `&` within quotes. XML forbids those, but C is full of them and the
+/// paper's own example has one. What hides one is as long, so every place stays the same.
+fn masked(text: &str) -> Result<String, Fault> {
+    let (mut depth, mut rest, mut masked) = (0, text, String::with_capacity(text.len()));
+    while let Some(start) = rest.find('<') {
+        let (before, tag) = rest.split_at(start + 1);
+        masked += before;
+        let skipped = [("!--", "-->"), ("![", "]]>"), ("?", "?>"), ("/", ">")];
+        let (mut quote, mut end) = (None, tag.len());
+        if let Some((_, closing)) = skipped.into_iter().find(|kind| tag.starts_with(kind.0)) {
+            depth -= usize::from(tag.starts_with('/')).min(depth);
+            end = tag.find(closing).unwrap_or(end);
+            masked += &tag[..end];
+        } else {
+            for (at, c) in tag.char_indices() {
+                quote = if quote == Some(c) { None } else { quote.or("\"'".contains(c).then_some(c)) };
+                if c == '>' && quote.is_none() {
+                    end = at;
+                    break;
+                }
+                let is_bare = quote.is_some() && (c == '<' || (c == '&' && !starts_entity(&tag[at..])));
+                masked.push(if is_bare { MASK } else { c });
             }
-            _ => {
-                let mut quote = None;
-                let end = tag.find(|c| {
-                    quote = if quote == Some(c) { None } else { quote.or("\"'".contains(c).then_some(c)) };
-                    c == '>' && quote.is_none()
-                });
-                let (opening, after) = tag.split_at(end.unwrap_or(tag.len()));
-                depth += usize::from(!opening.ends_with('/'));
-                after
-            }
-        };
+            depth += usize::from(!tag[..end].ends_with('/'));
+        }
         if depth > MAX_DEPTH {
             let at = text.len() - tag.len();
             return Err(Fault::new(at - 1..at, "elements nest over 64 deep", "close each one with `/>`"));
         }
+        rest = &tag[end..];
     }
-    Ok(())
+    Ok(masked + rest)
+}
+
+fn starts_entity(text: &str) -> bool {
+    ["&lt;", "&gt;", "&amp;", "&quot;", "&apos;", "&#"].iter().any(|entity| text.starts_with(entity))
 }
 
 fn malformed(text: &str, start: usize, error: &roxmltree::Error) -> Fault {
@@ -224,12 +232,7 @@ fn malformed(text: &str, start: usize, error: &roxmltree::Error) -> Fault {
         (UnexpectedEndOfStream | UnclosedRootNode, _) | (_, None) => text.trim_end().len(),
         (_, Some((column, _))) => line + column,
     };
-    let remedy = match text[at..].chars().next() {
-        Some('<' | '&') if !matches!(error, UnexpectedCloseTag(..) | UnknownToken(_)) => {
-            "within quotes, write `<` as `&lt;` and `&` as `&amp;`"
-        }
-        _ => "check the quotes, and that each element is closed",
-    };
+    let remedy = "check the quotes, and that each element is closed";
     let message = error.to_string().replace(&format!(" at {position}"), "");
     Fault::new(at..text.ceil_char_boundary(at + 1), format!("this is not XML: {message}"), remedy)
 }

@@ -131,7 +131,8 @@ fn in_blocks(db: &dyn Db, mut pipeline: Pipeline, options: &Options) -> Pipeline
         objective: Objective::Count,
     });
     if options.device.flow.family == Family::Xc7 {
-        pipeline.netlist.pre_adders = timed(db, "tile", || tybec_isel::pre_adders(&pipeline.netlist, &DSP48E1));
+        pipeline.netlist.pre_adders =
+            timed(db, "tile", || tybec_isel::pre_adders(&pipeline.netlist, &DSP48E1));
     }
     pipeline
 }

@@ -105,21 +105,26 @@ fn every_family_synthesises() {
 }
 
 /// Sums and products that wrap, a subtraction of a constant, and a constant before a register, all beside products.
+/// Two sums do not wrap, and go into pre-adders.
 #[test]
 #[ignore = "needs Yosys and Icarus"]
 fn dsp_blocks_take_in_nothing_that_changes_a_result() {
     let body = "ui10 %s = add ui10 %a, %b  ui10 %d = sub ui10 %a, 252
         ui20 %wide_s = convert ui10 %s  ui20 %wide_d = convert ui10 %d  ui20 %x = mul ui20 %wide_s, %wide_d
         ui10 %p = mul ui10 %a, %b  ui20 %wide_p = convert ui10 %p  ui20 %y = add ui20 %wide_p, %c
-        i1 %odd = convert ui10 %a  ui10 %q = mul ui10 %b, %b  ui10 %z = select i1 %odd, ui10 %q, ui10 1023";
-    let inputs = [("a", "ui10"), ("b", "ui10"), ("c", "ui20")];
+        i1 %odd = convert ui10 %a  ui10 %q = mul ui10 %b, %b  ui10 %z = select i1 %odd, ui10 %q, ui10 1023
+        i24 %wa = convert ui10 %a  i24 %wb = convert ui10 %b  i24 %we = convert i9 %e  i24 %wc = convert ui20 %c
+        i24 %mixed = add i24 %wa, %we  i24 %m = mul i24 %mixed, %wb  i24 %v = add i24 %m, %wc
+        i24 %unsigned = add i24 %wb, 900  i24 %w = mul i24 %unsigned, %we";
+    let inputs = [("a", "ui10"), ("b", "ui10"), ("c", "ui20"), ("e", "i9")];
     let scratch = Scratch::with(
         "design.tirl",
-        kernel(40, &inputs, &[("x", "ui20"), ("y", "ui20"), ("z", "ui10")], body),
+        kernel(40, &inputs, &[("x", "ui20"), ("y", "ui20"), ("z", "ui10"), ("v", "i24"), ("w", "i24")], body),
     );
     // Yosys 0.23 drops the enable of a shift register.
     let script = "read_verilog core.v; synth_xilinx -family xc7 -flatten -noiopad -noclkbuf -nosrl -top core; \
-        setundef -zero -params; select -assert-count 3 t:DSP48E1; write_verilog -noattr mapped.v; \
+        setundef -zero -params; select -assert-count 5 t:DSP48E1; select -assert-count 2 r:USE_DPORT=TRUE; \
+        write_verilog -noattr mapped.v; \
         write_file cells.v +/xilinx/cells_sim.v";
     for clock in [50, 200] {
         scratch

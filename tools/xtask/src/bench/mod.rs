@@ -91,7 +91,7 @@ pub fn run(names: &[Name], shared: Option<&Path>) -> Result<()> {
             Name::Editor => bench.editor(),
             Name::Eit => bench.eit(&shared()?),
             Name::Units => bench.units(&shared()?),
-            Name::Poly => bench.poly(given.as_deref()),
+            Name::Poly => bench.poly(&shared()?),
             Name::Elementary => bench.elementary(given.as_deref()),
             Name::Bits => bench.bits(given.as_deref()),
             Name::Isa => bench.isa(given.as_deref()),
