@@ -9,6 +9,7 @@ use crate::program::{Bounds, Op, Program, Step, fits};
 /// Gappa rounds its own bounds, so the one that it is asked for is a little higher. It has this many bits.
 const SLACK: f64 = 1.0 + 1.0 / 4096.0;
 const BOUND_BITS: i32 = 12;
+const MOST_MOVED: usize = 12;
 
 pub struct Analysis<'a> {
     polynomial: &'a Polynomial,
@@ -29,7 +30,10 @@ impl<'a> Analysis<'a> {
     pub fn centre(&self, program: &mut Program) -> Option<(u32, i32)> {
         let mut error = self.error(program)?;
         // The last to be added act most directly.
-        for position in self.constants(program).into_iter().rev() {
+        for position in self.constants(program).into_iter().rev().take(MOST_MOVED) {
+            if error.middle().abs() < error.radius() / 64.0 {
+                break;
+            }
             let Some(nudged) = self.moved(program, position, 1).and_then(|nudged| self.error(&nudged)) else {
                 continue;
             };
@@ -91,7 +95,7 @@ impl<'a> Analysis<'a> {
                 bounds[position] = match step.op {
                     Op::Constant { .. } => continue,
                     Op::Variable(group, nth) => Bounds::of_input(piece[group][nth]),
-                    _ => step.bounds(steps, &|operand| bounds[operand.position()], None),
+                    _ => step.bounds(steps, step.fused(), &|operand| bounds[operand.position()], None),
                 };
             }
             let fits = |&(position, signed): &(usize, bool)| {

@@ -151,15 +151,20 @@ impl Step {
         }
     }
 
+    /// If its instruction rounds once, the steps inside that.
+    pub fn fused(&self) -> Option<&[Value]> {
+        self.tile.as_ref().filter(|(_, once)| *once).map(|(tile, _)| &tile.inner[..])
+    }
+
     /// The bounds of an operation, from those of the `steps` before it, and from its `exact` range if more is
-    /// known of that.
+    /// known of that. If it rounds once, `unrounded` are the steps inside it.
     pub fn bounds(
         &self,
         steps: &[Step],
+        unrounded: Option<&[Value]>,
         known: &impl Fn(Value) -> Bounds,
         exact: Option<Interval>,
     ) -> Bounds {
-        let unrounded = self.tile.iter().find(|(_, once)| *once).map(|(tile, _)| &tile.inner[..]);
         let mut bounds = self.unrounded(steps, unrounded.unwrap_or_default(), known);
         if let Some(exact) = exact {
             (bounds.exact, bounds.value) = (exact, bounds.value.intersection(exact + bounds.error));
@@ -220,7 +225,7 @@ impl Program {
         let mut is_held = vec![false; self.steps.len()];
         is_held[self.steps.len() - 1] = true;
         for (position, step) in self.steps.iter().enumerate().rev() {
-            let read = if matches!(step.tile, Some((_, true))) { step.inputs() } else { step.operands() };
+            let read = if step.fused().is_some() { step.inputs() } else { step.operands() };
             if is_held[position] {
                 read.iter().for_each(|input| is_held[input.position()] = true);
             }

@@ -6,9 +6,11 @@ use rustc_hash::FxHashMap;
 
 use crate::polynomial::{Monomial, Term};
 
-/// Up to so many terms every scheme is searched. Up to the next, sums are still cut between any two neighbours.
+/// Up to so many terms every scheme is searched. Up to the next, sums are still cut between any two neighbours, and
+/// up to the last, after their first term, a quarter or a half. Past that they are only halved.
 const MAX_EXHAUSTIVE: usize = 6;
 const MAX_CUT_ANYWHERE: usize = 10;
+const MAX_CUT_THRICE: usize = 25;
 
 /// Which are searched.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -173,27 +175,36 @@ impl Explorer<'_> {
 
     /// The first operands of the sums that `set` may be. Each has its first term.
     fn lower_halves(&self, set: u64, common: Monomial) -> Vec<u64> {
-        let (first, count) = (set & set.wrapping_neg(), set.count_ones() as usize);
+        let first = set & set.wrapping_neg();
         if self.is_exhaustive() {
             return (0..set).filter(|low| low & first != 0 && low & !set == 0).collect();
         }
-        let is_whole = common == Monomial::ONE;
-        let is_cut = |&size: &usize| match self.schemes {
-            Schemes::Horner => is_whole && size == 1,
-            Schemes::Estrin => is_whole && size == count.next_power_of_two() / 2,
-            Schemes::Any if self.terms.len() <= MAX_CUT_ANYWHERE => true,
-            Schemes::Any => size.is_power_of_two() && (is_whole || size == 1),
-        };
-        let lowest = |size: usize| members(set).take(size).fold(0, |low, term| low | 1 << term);
-        let mut halves: Vec<u64> = (1..count).filter(is_cut).map(lowest).collect();
-        // With two variables, the terms also part by the power of either.
-        for nth in (0..2).filter(|_| is_whole && self.schemes == Schemes::Any) {
-            let power = |term: usize| self.terms[term].monomial.powers()[nth];
-            let alike = members(set).filter(|&term| power(term) == power(set.trailing_zeros() as usize));
-            halves.extend(Some(alike.fold(0, |low, term| low | 1 << term)).filter(|&low| low != set));
+        let (is_whole, is_small) = (common == Monomial::ONE, self.terms.len() <= MAX_CUT_ANYWHERE);
+        let power = |term: usize, nth: usize| self.terms[term].monomial.powers()[nth];
+        let below = |term: usize| set & ((1 << term) - 1);
+        // Terms with one power of `x` stay together, until there are no others.
+        let starts_row = |&term: &usize| power(term, 0) != power(below(term).ilog2() as usize, 0);
+        let mut cuts: Vec<usize> = members(set).skip(1).filter(starts_row).collect();
+        if cuts.is_empty() || (is_small && self.schemes == Schemes::Any) {
+            cuts = members(set).skip(1).collect();
         }
-        halves.sort_unstable();
-        halves.dedup();
+        let half = (cuts.len() + 1).next_power_of_two() / 2;
+        let is_tried = |size: usize| match self.schemes {
+            Schemes::Horner => is_whole && size == 1,
+            Schemes::Any if is_small => true,
+            Schemes::Any if self.terms.len() <= MAX_CUT_THRICE => {
+                size == 1 || (is_whole && size.is_power_of_two() && size >= half / 2)
+            }
+            Schemes::Any | Schemes::Estrin => is_whole && size == half,
+        };
+        let mut halves: Vec<u64> =
+            (1..).zip(cuts).filter(|cut| is_tried(cut.0)).map(|cut| below(cut.1)).collect();
+        // With two variables, the terms also part by the power of `z`.
+        let alike = members(set).filter(|&term| power(term, 1) == power(first.ilog2() as usize, 1));
+        let alike = alike.fold(0, |low, term| low | 1 << term);
+        if is_small && self.schemes == Schemes::Any && is_whole && alike != set && !halves.contains(&alike) {
+            halves.push(alike);
+        }
         halves
     }
 }

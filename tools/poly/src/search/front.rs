@@ -1,5 +1,6 @@
 //! The programs for one part, in one format, that no other outdoes.
 
+use tybec_ir::Value;
 use tybec_isel::{Objective, Operator};
 
 use crate::program::{Bounds, Step};
@@ -40,7 +41,7 @@ pub struct Class {
 pub struct Front {
     pub part: usize,
     pub fraction: i32,
-    /// The error that one unit of [`Candidate::tie`] is worth.
+    /// The error that one unit of [`Candidate::tie`] is worth, or half a unit of cost.
     tie: f64,
     entries: Vec<(f64, Candidate, Step)>,
 }
@@ -58,6 +59,10 @@ impl Candidate {
             self.powers |= input.powers;
         }
         self
+    }
+
+    fn unabsorbed(self) -> Candidate {
+        Candidate { class: Class { absorbable: None, ..self.class }, ..self }
     }
 
     pub fn priced(self, objective: Objective) -> Candidate {
@@ -82,22 +87,41 @@ impl Front {
     fn loss(&self, candidate: &Candidate) -> f64 {
         let error = candidate.bounds.error;
         (error.radius() + BIAS * error.middle().abs()) * (1.0 + 0.004 * f64::from(candidate.tie))
-            + self.tie * f64::from(candidate.tie + 1)
+            + self.tie * f64::from(candidate.tie + 2 * candidate.cost + 1)
+    }
+
+    pub fn outdoes(&self, candidate: &Candidate) -> bool {
+        let loss = self.loss(candidate);
+        self.entries.iter().any(|other| outdoes((other.0, &other.1), (loss, candidate)))
     }
 
     pub fn offer(&mut self, candidate: Candidate, step: impl FnOnce() -> Step) {
-        let loss = self.loss(&candidate);
-        if !self.entries.iter().any(|other| outdoes((other.0, &other.1), (loss, &candidate))) {
+        if !self.outdoes(&candidate) {
+            let loss = self.loss(&candidate);
             self.entries.retain(|other| !outdoes((loss, &candidate), (other.0, &other.1)));
             self.entries.push((loss, candidate, step()));
         }
     }
 
+    /// Those of `values` that no other outdoes, whatever their last operations.
+    pub fn best_of(&self, values: &[Value], candidates: &[Candidate]) -> Vec<Value> {
+        let mut best: Vec<(f64, Candidate, Value)> = Vec::new();
+        for &value in values {
+            let own = candidates[value.position()].unabsorbed();
+            let loss = self.loss(&own);
+            if !best.iter().any(|other| outdoes((other.0, &other.1), (loss, &own))) {
+                best.retain(|other| !outdoes((loss, &own), (other.0, &other.1)));
+                best.push((loss, own, value));
+            }
+        }
+        best.into_iter().map(|best| best.2).collect()
+    }
+
     /// Leaves out what one of `others` is as good as, whatever its last operation.
     pub fn drop_outdone<'a>(&mut self, others: impl Iterator<Item = &'a Candidate>) {
         for other in others {
-            let (loss, class) = (self.loss(other), Class { absorbable: None, ..other.class });
-            self.entries.retain(|own| !outdoes((loss, &Candidate { class, ..*other }), (own.0, &own.1)));
+            let (loss, other) = (self.loss(other), other.unabsorbed());
+            self.entries.retain(|own| !outdoes((loss, &other), (own.0, &own.1)));
         }
     }
 

@@ -5,19 +5,22 @@
 
 mod front;
 mod parts;
+mod steps;
+mod ways;
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use tybec_ir::{Origin, Type, Value};
-use tybec_isel::{InstructionSet, Matcher, Node, Objective, Operator, Subject};
+use tybec_ir::Value;
+use tybec_isel::{Instruction, InstructionSet, Matcher, Objective, Operator, Subject};
 
 use self::front::{Candidate, Class, Front};
 use self::parts::Facts;
 pub use self::parts::finest_result;
-use crate::interval::{Interval, two_to};
-use crate::polynomial::{Piece, Polynomial, dyadic};
-use crate::program::{Bounds, Op, Program, Step, fits};
+use self::steps::Proposal;
+use crate::interval::two_to;
+use crate::polynomial::{Piece, Polynomial};
+use crate::program::{Op, Program, Step};
 use crate::schemes::{Part, Space, Way};
 
 /// A shift starts from one of so many formats, the finest that there are.
@@ -41,6 +44,8 @@ struct Search<'a> {
     matcher: Matcher<'a>,
     /// The operations that some instruction does on its way to another.
     absorbed: Vec<Operator>,
+    /// Of each instruction that does one operation, the fastest first.
+    latencies: Vec<(Operator, u32)>,
     aim: Aim,
     facts: Vec<Facts>,
     /// The format of the result, at its finest.
@@ -49,20 +54,11 @@ struct Search<'a> {
     subject: Subject,
     steps: Vec<Step>,
     candidates: Vec<Candidate>,
-    /// By part and format: what needs no shift at the end, and all.
+    /// By part and format: what needs no shift at the end, all, and what is worth multiplying.
     unshifted: FxHashMap<(usize, i32), Known>,
     any: FxHashMap<(usize, i32), Known>,
+    factors: FxHashMap<(usize, i32), Known>,
     counts: FxHashMap<i32, Value>,
-}
-
-/// A step that is yet to be tiled, and what it would stand for.
-#[derive(Clone, Copy)]
-struct Proposal {
-    op: Op,
-    operands: [Value; 2],
-    /// How it reads its operands, if that matters.
-    signed: Option<bool>,
-    negated: bool,
 }
 
 /// The programs that may be worth a closer look.
@@ -74,12 +70,19 @@ pub fn search(
     aim: Aim,
 ) -> Vec<Program> {
     let patterns = set.instructions.iter().filter_map(|instruction| instruction.pattern.as_ref());
+    let alone = |instruction: &Instruction| {
+        let pattern = instruction.pattern.as_ref().filter(|pattern| pattern.operators().count() == 1)?;
+        Some((pattern.operator()?, instruction.latency))
+    };
+    let mut latencies: Vec<_> = set.instructions.iter().filter_map(alone).collect();
+    latencies.sort_by_key(|known| known.1);
     let mut search = Search {
         polynomial,
         space,
         set,
         matcher: Matcher::new(set, true),
         absorbed: patterns.flat_map(|pattern| pattern.operators().skip(1)).collect(),
+        latencies,
         aim,
         facts: parts::facts(polynomial, pieces, space),
         finest: finest_result(polynomial, pieces),
@@ -88,6 +91,7 @@ pub fn search(
         candidates: Vec::new(),
         unshifted: FxHashMap::default(),
         any: FxHashMap::default(),
+        factors: FxHashMap::default(),
         counts: FxHashMap::default(),
     };
     search.results().into_iter().map(|result| Program::extract(&search.steps, result)).collect()
@@ -163,6 +167,18 @@ impl Search<'_> {
         all
     }
 
+    /// A coefficient can have any format, so a factor is shifted only to gain bits, or if it must be.
+    fn factors(&mut self, part: usize, fraction: i32) -> Known {
+        if let Some(known) = self.factors.get(&(part, fraction)) {
+            return known.clone();
+        }
+        let (unshifted, finest) = (self.unshifted(part, fraction), self.facts[part].finest);
+        let may_shift = fraction >= finest - 1 || (unshifted.is_empty() && !self.is_shared(part));
+        let all = if may_shift { self.any(part, fraction) } else { unshifted };
+        let best = self.front(part, fraction).best_of(&all, &self.candidates).into();
+        self.factors.entry((part, fraction)).or_insert(best).clone()
+    }
+
     fn sources(&mut self, part: usize, formats: impl Iterator<Item = i32>) -> Vec<Value> {
         let found = formats.map(|fraction| self.unshifted(part, fraction)).filter(|known| !known.is_empty());
         found.take(SHIFT_SOURCES).flat_map(|known| known.to_vec()).collect()
@@ -216,199 +232,5 @@ impl Search<'_> {
         let known = self.keep(front);
         self.unshifted.insert((part, fraction), known.clone());
         known
-    }
-
-    fn variable(&mut self, front: &mut Front, group: usize, nth: usize) {
-        let variable = &self.polynomial.variables[group][nth];
-        if variable.fraction() == front.fraction {
-            let bounds = Bounds::of_input(self.facts[front.part].range);
-            let (mut step, candidate) =
-                self.leaf(Op::Variable(group, nth), front.fraction, variable.range, bounds);
-            step.signed = variable.ty.is_signed();
-            front.offer(candidate, || step);
-        }
-    }
-
-    /// A negative coefficient is also kept as its magnitude, which needs no sign bit.
-    fn coefficient(&mut self, front: &mut Front, term: usize) {
-        let coefficient = &self.polynomial.terms[term].coefficient;
-        let Ok(units) = i128::try_from((coefficient * dyadic(1, -front.fraction)).round()) else { return };
-        let signs = [(false, coefficient.clone(), units), (true, -coefficient, -units)];
-        for (negated, exact, units) in signs.into_iter().take(1 + usize::from(units < 0)) {
-            let (op, bounds) = (
-                Op::Constant { units, term: Some(term), negated },
-                Bounds::of_constant(&exact, units, front.fraction),
-            );
-            let (step, mut candidate) = self.leaf(op, front.fraction, [units; 2], bounds);
-            candidate.class.negated = negated;
-            if candidate.fits != [false; 2] && self.is_of_interest(front.part, bounds.error) {
-                front.offer(candidate, || step);
-            }
-        }
-    }
-
-    fn scaled(&mut self, front: &mut Front, power: usize, term: usize) {
-        let term = &self.polynomial.terms[term];
-        let (exponent, negated) = (term.exponent().unwrap_or(0), term.coefficient < 0.into());
-        for &source in self.any(power, front.fraction + exponent).iter() {
-            self.propose(
-                front,
-                Proposal { op: Op::Scale { exponent }, operands: [source; 2], signed: None, negated },
-            );
-        }
-    }
-
-    fn sums(&mut self, front: &mut Front, a: usize, b: usize) {
-        if front.fraction > self.facts[a].finest.min(self.facts[b].finest) {
-            return;
-        }
-        let [firsts, seconds] = [a, b].map(|part| self.any(part, front.fraction));
-        let is_negative = self.facts[front.part].range.high <= 0.0;
-        for (&a, &b) in firsts.iter().flat_map(|a| seconds.iter().map(move |b| (a, b))) {
-            let [first, second] = [a, b].map(|value| self.candidates[value.position()].class);
-            let mut propose =
-                |op, operands, negated| self.propose(front, Proposal { op, operands, signed: None, negated });
-            let (positive, negative) = if first.negated { (b, a) } else { (a, b) };
-            match first.negated == second.negated {
-                _ if first.is_centred && second.is_centred => {}
-                true => propose(Op::Add, [a, b], first.negated),
-                false => {
-                    propose(Op::Sub, [positive, negative], false);
-                    if is_negative {
-                        propose(Op::Sub, [negative, positive], true);
-                    }
-                }
-            }
-        }
-    }
-
-    fn products(&mut self, front: &mut Front, power: usize, rest: usize) {
-        let total = front.fraction + self.polynomial.bits as i32;
-        // Both give the same word, but an instruction that takes the product in has one sign.
-        let either_sign = self.absorbed.contains(&Operator::High) && !self.is_shared(front.part);
-        for own in total - self.facts[rest].finest..=self.facts[power].finest {
-            let powers = self.any(power, own);
-            let others = if powers.is_empty() { Known::default() } else { self.any(rest, total - own) };
-            for (&a, &b) in powers.iter().flat_map(|a| others.iter().map(move |b| (a, b))) {
-                let [first, second] = [a, b].map(|value| &self.candidates[value.position()]);
-                let negated = first.class.negated != second.class.negated;
-                let readings = match (first.fits, second.fits) {
-                    ([true, true], [true, true]) if either_sign => {
-                        [Some((false, [a, b], false)), Some((false, [a, b], true))]
-                    }
-                    ([true, _], [true, _]) => [Some((false, [a, b], false)), None],
-                    ([_, true], [_, true]) => [Some((false, [a, b], true)), None],
-                    ([_, signed], _) => [Some((true, if signed { [a, b] } else { [b, a] }, true)), None],
-                };
-                for (mixed, operands, signed) in readings.into_iter().flatten() {
-                    self.propose(
-                        front,
-                        Proposal { op: Op::Product { mixed }, operands, signed: Some(signed), negated },
-                    );
-                }
-            }
-        }
-    }
-
-    fn is_of_interest(&self, part: usize, error: Interval) -> bool {
-        error.radius().max(error.magnitude() / 2.0) * self.facts[part].weight <= self.aim.cutoff
-    }
-
-    /// Offers the step to the front, once for each instruction that can end with it.
-    fn propose(&self, front: &mut Front, Proposal { op, operands, signed, negated }: Proposal) {
-        let (bits, fraction, of) =
-            (self.polynomial.bits, front.fraction, |value: Value| &self.candidates[value.position()]);
-        let (exact, operator) = (self.facts[front.part].range.negated_if(negated), operator(op));
-        let is_centred = operands[..op.arity()].iter().any(|&operand| of(operand).class.is_centred);
-        let absorbable = operator.filter(|operator| self.absorbed.contains(operator));
-        let class = Class { negated, is_centred, absorbable: absorbable.map(|operator| (operator, signed)) };
-        let mut step = Step { op, operands, fraction, signed: signed.unwrap_or(true), tile: None };
-        let bounds_of = |step: &Step| step.bounds(&self.steps, &|value| of(value).bounds, Some(exact));
-        let plain = bounds_of(&step);
-        let mut offer = |step: &Step, bounds: Bounds, latency: u32, cost: u32| {
-            let fits = [false, true].map(|signed| fits(bounds.value, bits, fraction, signed));
-            let signed = signed.unwrap_or(fits[1]);
-            if fits[usize::from(signed)] && self.is_of_interest(front.part, bounds.error) {
-                let own = Candidate { class, fits, bounds, latency, size: cost, ..Candidate::default() };
-                let candidate = own.after(
-                    step.inputs().iter().map(|&input| of(input)),
-                    self.is_shared(front.part).then(|| front.mark()),
-                );
-                front.offer(candidate.priced(self.aim.objective), || Step { signed, ..step.clone() });
-            }
-        };
-        let Some(operator) = operator else { return offer(&step, plain, 0, 0) };
-        self.matcher.each(&self.subject, (operator, Type::int(bits, step.signed), &operands), |found| {
-            let instruction = &self.set.instructions[found.instruction];
-            step.tile = Some((found.clone(), instruction.rounds_once));
-            let bounds = if instruction.rounds_once { bounds_of(&step) } else { plain };
-            let size = if self.aim.objective == Objective::Area { instruction.area } else { 1 };
-            offer(&step, bounds, instruction.latency, size);
-        });
-    }
-
-    fn leaf(&self, op: Op, fraction: i32, ends: [i128; 2], bounds: Bounds) -> (Step, Candidate) {
-        let holds = |ty: Type| ends.iter().all(|&end| ty.wrap(&end.into()) == end.into());
-        let fits = [false, true].map(|signed| holds(Type::int(self.polynomial.bits, signed)));
-        let step = Step { op, operands: [Value::at(0); 2], fraction, signed: fits[1], tile: None };
-        (step, Candidate { fits, bounds, ..Candidate::default() })
-    }
-
-    /// A constant that is to be moved until it centres the error.
-    fn zero(&mut self, fraction: i32) -> Value {
-        let (step, mut candidate) = self.leaf(
-            Op::Constant { units: 0, term: None, negated: false },
-            fraction,
-            [0; 2],
-            Bounds::default(),
-        );
-        candidate.class.is_centred = true;
-        self.push(step, candidate, Node::Constant(None))
-    }
-
-    fn count(&mut self, count: i32) -> Value {
-        if let Some(&known) = self.counts.get(&count) {
-            return known;
-        }
-        let (op, ends) =
-            (Op::Constant { units: count.into(), term: None, negated: false }, [count.into(); 2]);
-        let (step, candidate) = self.leaf(op, 0, ends, Bounds::default());
-        let value = self.push(step, candidate, Node::Constant(Some(count.into())));
-        *self.counts.entry(count).or_insert(value)
-    }
-
-    fn keep(&mut self, front: Front) -> Known {
-        let push = |(candidate, step): (Candidate, Step)| {
-            let node = match step.op {
-                Op::Variable(..) => Node::Opaque,
-                // It may yet be moved, so no immediate can stand for it.
-                Op::Constant { .. } => Node::Constant(None),
-                op => operator(op).map_or(Node::Cast, Node::Apply),
-            };
-            self.push(step, candidate, node)
-        };
-        front.into_entries().map(push).collect()
-    }
-
-    fn push(&mut self, mut step: Step, candidate: Candidate, node: Node) -> Value {
-        let operands = if step.op.arity() == 0 { &[][..] } else { &step.operands };
-        let value = self.subject.push(node, step.ty(self.polynomial.bits), operands, Origin::NONE);
-        if step.op.arity() == 0 {
-            step.operands = [value; 2];
-        }
-        self.steps.push(step);
-        self.candidates.push(candidate);
-        value
-    }
-}
-
-fn operator(op: Op) -> Option<Operator> {
-    match op {
-        Op::Add => Some(Operator::ADD),
-        Op::Sub => Some(Operator::SUB),
-        Op::Product { mixed } => Some(if mixed { Operator::MixedHigh } else { Operator::High }),
-        Op::Right => Some(Operator::SHR),
-        Op::Left => Some(Operator::SHL),
-        Op::Variable(..) | Op::Constant { .. } | Op::Scale { .. } => None,
     }
 }

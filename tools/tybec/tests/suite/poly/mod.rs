@@ -148,7 +148,11 @@ fn gappa_rejects_a_bound_that_is_too_tight() {
         "tight.gappa",
         format!("{before} - p| <= {:e}\n{}", worst * 0.99, after.split_once('\n').unwrap().1),
     );
-    assert!(scratch.run("gappa tight.gappa").fault().contains("some properties were not satisfied"));
+    let refusal = scratch.run("gappa tight.gappa").fault();
+    assert!(
+        ["were not satisfied", "no contradiction was found"].iter().any(|words| refusal.contains(words)),
+        "{refusal}"
+    );
 }
 
 #[test]

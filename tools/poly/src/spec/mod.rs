@@ -1,14 +1,17 @@
 //! The files that `tybec poly` reads, as `docs/polynomials.md` describes them.
 
+mod values;
+
 use std::ops::{Range, RangeInclusive};
 
 use dashu_base::Abs;
 use dashu_ratio::RBig;
 use toml::Spanned;
-use toml::de::{DeTable, DeValue};
-use tybec_ir::number::Number;
+use toml::de::DeTable;
 use tybec_ir::{Fault, Type, nearest};
 
+pub use self::values::parse_error;
+use self::values::{Item, error, list, number, whole};
 use crate::approximate::{self, Fit, Function, MAX_DEGREE};
 use crate::polynomial::{Monomial, Polynomial, Term, Variable, dyadic};
 
@@ -40,34 +43,9 @@ pub struct Spec {
     pub max_error: Option<f64>,
 }
 
-type Item<'a> = Spanned<DeValue<'a>>;
-
 struct File<'a> {
     items: Vec<(&'static str, Item<'a>)>,
     word: Type,
-}
-
-/// A positive bound, such as `2^-20` or `1e-6`.
-pub fn parse_error(text: &str) -> Option<f64> {
-    Some(parse_number(text)?.to_f64().value()).filter(|bound| *bound > 0.0 && bound.is_finite())
-}
-
-/// A literal, `MbE` for M times two to the E, a quotient of those, or else any expression with no variable.
-fn parse_number(text: &str) -> Option<RBig> {
-    let literal = |text: &str| {
-        let (text, plain) = (text.trim(), |text| Number::parse(text).ok().map(RBig::from));
-        plain(text).or_else(|| {
-            let (units, exponent) = text.split_once(['b', 'B'])?;
-            Some(plain(units)? * dyadic(1, -i32::from(exponent.parse::<i16>().ok()?)))
-        })
-    };
-    let (top, bottom) = text.split_once('/').unwrap_or((text, "1"));
-    let quotient = literal(top).zip(literal(bottom).filter(|bottom| !bottom.is_zero()));
-    quotient.map(|(top, bottom)| top / bottom).or_else(|| {
-        let function = Function::parse(text).ok()?;
-        let [here, there] = [dyadic(3, 3), dyadic(11, 4)].map(|x| function.at(&x, 128));
-        here.filter(|here| Some(here) == there.as_ref())
-    })
 }
 
 impl Spec {
@@ -328,41 +306,4 @@ fn ends(variable: &Variable) -> [RBig; 2] {
 
 fn unfit(place: &Range<usize>, why: String) -> Fault {
     Fault::new(place.clone(), why, "check the function and its range")
-}
-
-fn list<'a>(item: &'a Item<'a>, sizes: RangeInclusive<usize>, of: &str) -> Result<&'a [Item<'a>], Fault> {
-    let wanted = match (sizes.start(), sizes.end()) {
-        (least, most) if least == most => least.to_string(),
-        (least, most) => format!("{least} to {most}"),
-    };
-    let items =
-        item.get_ref().as_array().map(|items| &items[..]).filter(|items| sizes.contains(&items.len()));
-    items.ok_or_else(|| {
-        Fault::new(item.span(), format!("this is not a list of {wanted} {of}"), "write them in [ ]")
-    })
-}
-
-fn number(item: &Item) -> Result<RBig, Fault> {
-    let parsed = match item.get_ref() {
-        DeValue::String(text) => parse_number(text),
-        DeValue::Float(float) => parse_number(float.as_str()),
-        DeValue::Integer(whole) => i128::from_str_radix(whole.as_str(), whole.radix()).ok().map(RBig::from),
-        _ => None,
-    };
-    parsed.ok_or_else(|| {
-        Fault::new(item.span(), "this is no number", "write one such as 0.25, \"1/3\" or \"-5b-8\"")
-    })
-}
-
-fn whole(item: &Item, range: RangeInclusive<u32>) -> Result<u32, Fault> {
-    let whole = Some(number(item)?).filter(RBig::is_int).and_then(|whole| u32::try_from(whole.floor()).ok());
-    whole.filter(|whole| range.contains(whole)).ok_or_else(|| {
-        let remedy = format!("write a whole number from {} to {}", range.start(), range.end());
-        Fault::new(item.span(), "this number cannot stand here", remedy)
-    })
-}
-
-fn error(item: &Item) -> Result<f64, Fault> {
-    let bound = Some(number(item)?.to_f64().value()).filter(|bound| *bound > 0.0);
-    bound.ok_or_else(|| Fault::new(item.span(), "an error must be above zero", "write one such as \"2^-20\""))
 }
