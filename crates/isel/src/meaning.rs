@@ -73,7 +73,7 @@ pub fn check(instruction: &Instruction, pattern: &Pattern) -> Result<(), (String
             "of floats, only a multiply-add can round once".into(),
             "write `add` or `sub` of an input and a `mul` of two inputs",
         )),
-        true if !ty.is_float() && !(ty.is_int() && is_sum_of_truncations(pattern, false)) => Err((
+        true if !(ty.is_float() || (ty.is_int() && is_sum_of_truncations(pattern, false))) => Err((
             "this pattern cannot round once".into(),
             "on integers, add or subtract inputs, `mulh` of inputs, and shifts of those by an immediate",
         )),

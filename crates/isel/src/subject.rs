@@ -131,10 +131,12 @@ fn high_product(graph: &Graph, value: Value) -> Option<(Operator, [Value; 2])> {
     let word = |factor| converted(graph, factor).filter(|&word| graph.bits(word) == ty.bits());
     let [a, b] = pair(graph.as_arith(product, Arith::Mul)?)?.map(word);
     let is_signed = |factor: Value| graph.ty(factor).is_signed();
-    Some(match (a?, b?) {
+    let (operator, factors) = match (a?, b?) {
         (a, b) if is_signed(a) == is_signed(b) => (Operator::High, [a, b]),
         (a, b) => (Operator::MixedHigh, if is_signed(a) { [a, b] } else { [b, a] }),
-    })
+    };
+    // The node's one type tells both how it reads its factors and how it is read.
+    (is_signed(factors[0]) == ty.is_signed()).then_some((operator, factors))
 }
 
 /// The type that an instruction for the integer or float operation `root` computes in.
