@@ -91,7 +91,7 @@ fn is_costly(graph: &Graph, value: Value, arith: Arith) -> bool {
             true
         }
         Arith::Add | Arith::Sub => graph.ty(value).is_float(),
-        _ => false,
+        _ => arith.is_elementary(graph.ty(value)),
     }
 }
 

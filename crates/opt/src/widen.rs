@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tybec_ir::{Arith, Builder, Design, Format, Interface, Op, Type, Value, Window, eval};
+use tybec_ir::{Arith, Builder, Design, Format, Interface, Op, Type, Value, Window, elementary, eval};
 
 /// Types with up to this many significant bits are measured against binary64.
 const NARROW_BITS: u32 = 40;
@@ -77,6 +77,7 @@ pub fn widen(design: &Design) -> Option<(Design, Format)> {
 /// Whether the operation needs its own types, where its result would otherwise be `wide`.
 fn reads_bits(op: Op, wide: Type) -> bool {
     match op {
+        Op::Arith(arith) if arith.is_elementary(wide) => !elementary::supports(wide),
         Op::Arith(arith) => arith == Arith::Bitcast || !arith.accepts(wide),
         _ => op.is_input() || matches!(op, Op::Const(_) | Op::Reduce { .. }),
     }

@@ -57,6 +57,7 @@ struct Finder<'a> {
 pub fn weight(graph: &Graph, value: Value) -> u32 {
     match graph.op(value) {
         Op::Arith(_) if graph.is_on_integers(value) => 1,
+        Op::Arith(arith) if arith.is_elementary(graph.ty(value)) => 64,
         Op::Arith(Arith::Fused(chain)) => 16 * chain.sizes().sum::<usize>() as u32,
         Op::Arith(Arith::Mul | Arith::Div | Arith::Sqrt | Arith::Fma) if !graph.ty(value).is_float() => 4,
         Op::Arith(_) if graph.ty(value).is_float() && real::native(graph.ty(value)).is_none() => 16,

@@ -82,7 +82,7 @@ impl<'a> Lowering<'a> {
             What::Write { index, sized } => self.write(index as usize, sized, arguments[0])?,
             What::Arith(arith) => {
                 let operands = self.meet(arguments)?;
-                self.builder.arith(arith, ty, &operands)
+                self.builder.written(arith, ty, &operands)
             }
             What::Offset(by) => {
                 let length = self.length_to(arguments[0], "offset")?;

@@ -270,7 +270,7 @@ impl Tracer<'_> {
 
     pub(super) fn apply(&mut self, arith: Arith, ty: Type, operands: &[Tensor]) -> Option<Tensor> {
         let (like, values) = self.broadcast(operands)?;
-        Some(Tensor { value: self.builder.arith(arith, ty, &values), ..like })
+        Some(Tensor { value: self.builder.written(arith, ty, &values), ..like })
     }
 
     pub(super) fn convert(&mut self, value: Value, ty: Type) -> Value {

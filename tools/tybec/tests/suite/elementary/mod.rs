@@ -4,6 +4,7 @@
 
 mod designs;
 mod reference;
+mod written;
 
 use std::f64::consts::{FRAC_PI_2, LN_2};
 

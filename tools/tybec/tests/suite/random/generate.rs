@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use tybec_driver::ir::number::Number;
-use tybec_driver::ir::{Arith, Fold, Length, Type};
+use tybec_driver::ir::{Arith, Fold, Length, Type, elementary};
 
 const WIDTHS: [u32; 20] = [1, 2, 3, 5, 7, 8, 8, 9, 13, 16, 18, 24, 31, 32, 33, 47, 63, 64, 65, 128];
 const REALS: [&str; 16] = [
@@ -274,6 +274,14 @@ impl Generator {
         }
     }
 
+    /// Now and then, a function of so many operands. Wide ones would take up the simulation time.
+    fn elementary(&self, ty: Type, count: usize) -> Option<Arith> {
+        let functions =
+            Arith::PLAIN.into_iter().filter(|plain| plain.0.is_elementary(ty) && plain.1 == count);
+        let nth = self.rng.clone().usize(..if count == 1 { 7 } else { 10 });
+        functions.map(|plain| plain.0).nth(nth).filter(|_| ty.bits() <= 32 && elementary::supports(ty))
+    }
+
     fn element_wise(&mut self, x: &Value) -> Value {
         let (ty, other, x) = (x.ty, self.integer(), &Value { repeats: false, ..x.clone() });
         // The slow operations at full width would take up all the simulation time.
@@ -305,6 +313,7 @@ impl Generator {
             3 => (Type::int(ty.bits(), !ty.is_signed() && ty.bits() > 1), format!("bitcast {ty} {}", x.name)),
             _ => {
                 let (arith, count) = plain[self.rng.usize(..plain.len())];
+                let arith = self.elementary(ty, count).unwrap_or(arith);
                 let operands = match arith {
                     Arith::Shl | Arith::Shr if !ty.is_int() => {
                         format!("{}, {other} {}", x.name, self.partner(x, other))

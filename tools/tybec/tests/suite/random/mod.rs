@@ -62,6 +62,7 @@ fn the_seeds_cover_every_form() {
     for form in integer.chain(others.split_whitespace()) {
         assert!(all.matches(form).count() >= 5, "too few uses of `{form}`");
     }
+    assert!(["rsqrt", "sin", "cos", "exp", "log"].iter().all(|name| all.contains(&format!("= {name} "))));
 }
 
 #[test]
