@@ -27,6 +27,9 @@ pub struct Generate {
     /// eit, solve: print the operations and the critical path of each phase, with optimisations off and on
     #[arg(long, conflicts_with_all = ["cost", "emit", "inputs"])]
     pub phases: bool,
+    /// bits: set a parameter of the outermost stream
+    #[arg(short = 'D', value_name = "NAME=NUMBER")]
+    pub defines: Vec<String>,
     #[command(flatten)]
     pub products: Products,
     #[command(flatten)]

@@ -80,7 +80,7 @@ fn generate(
         terminal,
         given.file.clone(),
         Some(generator),
-        &arguments.source.defines,
+        &[&arguments.source.defines[..], &given.defines].concat(),
         &arguments.shared,
     )?;
     match project.solve() {
