@@ -26,7 +26,7 @@ use tybec_ir::units::Unit;
 use tybec_ir::{Design, Origin, Stream, Value};
 
 use crate::hardware::Schedule;
-pub use crate::hardware::narrow_ports;
+pub use crate::hardware::{Access, Wires, address_type, narrow_ports};
 use crate::region::{Region, Step};
 use crate::stages::Stages;
 

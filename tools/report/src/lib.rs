@@ -19,7 +19,7 @@ pub use cost::CostReport;
 pub use devices::devices;
 pub use diagnostics::{diagnostic_json, write_diagnostic};
 pub use explore::{ExploreReport, variant_flags};
-pub use figures::{counted, grouped};
+pub use figures::{counted, grouped, table};
 pub use html::page;
 pub use oversize::OversizeReport;
 pub use polynomial::{PolynomialReport, power_of_two};

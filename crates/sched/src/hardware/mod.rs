@@ -19,7 +19,7 @@ use tybec_ir::units::Unit;
 pub use self::instance::Instance;
 use self::link::LinkState;
 pub use self::shell::narrow_ports;
-pub use self::storage::address_type;
+pub use self::storage::{Access, address_type};
 pub use self::wires::Wires;
 use crate::channels::Channels;
 use crate::region::Region;
