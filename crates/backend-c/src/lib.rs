@@ -118,7 +118,7 @@ fn without_helpers(
         top,
         sources,
         windows,
-        bounds: bounds::bounds(design),
+        bounds: bounds::bounds(design, instructions),
         is_exposed,
         tapes,
         helpers: BTreeSet::new(),

@@ -5,7 +5,7 @@
 
 use num_integer::Integer;
 use tybec_ir::plan::Loop;
-use tybec_ir::{Arith, Op, TableId, Value, names};
+use tybec_ir::{Arith, Op, TableId, Type, Value, names};
 
 use crate::bounds::SHORT;
 use crate::helper::SUM_BATCH;
@@ -220,6 +220,9 @@ impl Printer<'_> {
         let names: Vec<String> = operands.iter().map(|&operand| self.name(operand)).collect();
         if !graph.is_on_integers(value) || matches!(arith, Arith::Unit(_)) {
             let types: Vec<_> = operands.iter().map(|&operand| graph.ty(operand)).collect();
+            // A call whose result fits need only be cast to its local.
+            let whole = || Type::int(ty.storage_bits().max(32), ty.is_signed());
+            let ty = if self.bounds[value].never_wraps { whole() } else { ty };
             return self.operation(arith, ty, (&names, &types), self.is_exposed[value]);
         }
         let is_short = self.bounds[operands[0]].is_short && graph.ty(operands[0]).is_signed();
