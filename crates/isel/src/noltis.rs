@@ -19,17 +19,26 @@ pub struct Problem<'a, 'r> {
     pub costs: &'a [i64],
 }
 
+/// Where the graph differs from a forest, as far as the tiles go.
+struct Contest {
+    /// By value: it has several readers, and a tile could compute it again.
+    is_shared: Vec<bool>,
+    /// The nodes whose choice may bear on one of those, in order.
+    near: Vec<Value>,
+}
+
 impl<'a> Problem<'a, '_> {
     /// The cover of least total cost, or nearly.
     pub fn cheapest(&self) -> Cover<'a> {
         let mut is_fixed = vec![false; self.nodes];
-        let (chosen, shares) = self.bottom_up(&is_fixed);
+        let ((chosen, shares), contest) = (self.bottom_up(&is_fixed), self.contest());
         let mut first = Cover::select(self.tiles, self.costs, chosen, self.roots);
-        if !self.improve_sharing(&mut first, &shares, &mut is_fixed) {
-            return self.refined(first, &shares);
+        if !self.improve_sharing(&mut first, &contest, &shares, &mut is_fixed) {
+            return self.refined(first, &contest, &shares);
         }
         let second = Cover::select(self.tiles, self.costs, self.bottom_up(&is_fixed).0, self.roots);
-        std::cmp::min_by_key(self.refined(first, &shares), self.refined(second, &shares), |cover| cover.cost)
+        let [first, second] = [first, second].map(|cover| self.refined(cover, &contest, &shares));
+        std::cmp::min_by_key(first, second, |cover| cover.cost)
     }
 
     /// Of the covers with the least latency, a cheap one. `waits` lists what a tile's result must wait for.
@@ -84,6 +93,29 @@ impl<'a> Problem<'a, '_> {
         (chosen, shares)
     }
 
+    fn contest(&self) -> Contest {
+        let (mut readers, tiles) = (vec![0u8; self.nodes], self.tiles);
+        let alone =
+            self.values().filter_map(|value| tiles.of(value).find(|&tile| tiles.inner(tile).is_empty()));
+        for read in alone.flat_map(|tile| tiles.inputs(tile)).chain(self.roots) {
+            readers[read.position()] = readers[read.position()].saturating_add(1);
+        }
+        let inner =
+            |value: Value| tiles.of(value).flat_map(|tile| tiles.inner(tile)).map(|inner| inner.position());
+        let mut is_shared = vec![false; self.nodes];
+        self.values().flat_map(inner).for_each(|inner| is_shared[inner] = readers[inner] > 1);
+        // Tiles that could overlap affect each other, so this spreads up through them and down again.
+        let mut is_near = is_shared.clone();
+        self.values().for_each(|value| is_near[value.position()] |= inner(value).any(|inner| is_near[inner]));
+        for value in self.values().rev() {
+            if is_near[value.position()] {
+                inner(value).for_each(|inner| is_near[inner] = true);
+            }
+        }
+        let near = self.values().filter(|&value| is_near[value.position()] && tiles.of(value).len() > 1);
+        Contest { is_shared, near: near.collect() }
+    }
+
     fn share(&self, tile: u32, shares: &[i64]) -> i64 {
         let inner = self.tiles.inner(tile).iter().map(|inner| shares[inner.position()]);
         inner.fold(self.costs[tile as usize], i64::saturating_sub)
@@ -96,9 +128,15 @@ impl<'a> Problem<'a, '_> {
     }
 
     /// Cuts the tiles at each node that is computed more than once, where that saves. Says whether any did.
-    fn improve_sharing(&self, cover: &mut Cover, shares: &[i64], is_fixed: &mut [bool]) -> bool {
+    fn improve_sharing(
+        &self,
+        cover: &mut Cover,
+        contest: &Contest,
+        shares: &[i64],
+        is_fixed: &mut [bool],
+    ) -> bool {
         let (mut cuts, mut has_fixed) = (Vec::new(), false);
-        for group in self.by_part(cover, Tiles::inner).chunk_by(|a, b| a.0 == b.0).rev() {
+        for group in self.by_part(cover, contest, Tiles::inner).chunk_by(|a, b| a.0 == b.0).rev() {
             let shared = group[0].0;
             if group.len() + usize::from(cover.is_computed(shared)) > 1 {
                 let cut = |inner: Value| inner == shared || is_fixed[inner.position()];
@@ -112,21 +150,21 @@ impl<'a> Problem<'a, '_> {
     }
 
     /// Tries other tiles, now that it is known what is computed in any case.
-    fn refined(&self, mut cover: Cover<'a>, shares: &[i64]) -> Cover<'a> {
+    fn refined(&self, mut cover: Cover<'a>, contest: &Contest, shares: &[i64]) -> Cover<'a> {
         for _ in 0..SWEEPS {
-            self.values()
-                .filter(|&value| self.tiles.of(value).len() > 1)
-                .for_each(|value| cover.reconsider(value));
-            self.absorb(&mut cover, shares);
+            contest.near.iter().for_each(|&value| cover.reconsider(value));
+            self.absorb(&mut cover, contest, shares);
         }
         cover
     }
 
     /// The reverse of a cut: all that read a shared node compute it themselves.
-    fn absorb(&self, cover: &mut Cover, shares: &[i64]) {
+    fn absorb(&self, cover: &mut Cover, contest: &Contest, shares: &[i64]) {
         let mut changes = Vec::new();
-        for group in
-            self.by_part(cover, Tiles::inputs).chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1)
+        for group in self
+            .by_part(cover, contest, Tiles::inputs)
+            .chunk_by(|a, b| a.0 == b.0)
+            .filter(|group| group.len() > 1)
         {
             let over = |&(shared, root): &(Value, Value)| {
                 let covering = self.tiles.of(root).filter(|&tile| self.tiles.inner(tile).contains(&shared));
@@ -140,13 +178,19 @@ impl<'a> Problem<'a, '_> {
         }
     }
 
-    /// Each of these `parts` of the tiles in use, with the root of its tile, in order.
-    fn by_part(&self, cover: &Cover, parts: fn(&Tiles, u32) -> &[Value]) -> Vec<(Value, Value)> {
-        let computed = self.values().filter(|&root| cover.is_computed(root) && self.tiles.of(root).len() > 1);
+    /// Each shared one of these `parts` of the tiles in use, with the root of its tile, in order.
+    fn by_part(
+        &self,
+        cover: &Cover,
+        contest: &Contest,
+        parts: fn(&Tiles, u32) -> &[Value],
+    ) -> Vec<(Value, Value)> {
+        let computed = contest.near.iter().copied().filter(|&root| cover.is_computed(root));
         let pairs = |root: Value| {
             parts(self.tiles, cover.chosen[root.position()]).iter().map(move |&part| (part, root))
         };
-        let mut pairs: Vec<(Value, Value)> = computed.flat_map(pairs).collect();
+        let mut pairs: Vec<(Value, Value)> =
+            computed.flat_map(pairs).filter(|pair| contest.is_shared[pair.0.position()]).collect();
         pairs.sort_unstable();
         pairs.dedup();
         pairs

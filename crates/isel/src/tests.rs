@@ -124,12 +124,7 @@ fn shared_nodes_cost_under_a_hundredth_more_than_the_optimum() {
         let optimal = results.iter().filter(|(found, least)| found == least).count();
         let (found, least) = results.iter().fold((0, 0), |sums, each| (sums.0 + each.0, sums.1 + each.1));
         let excess = found as f64 / least as f64 - 1.0;
-        println!(
-            "{objective:?}: {:.3}% above the optimum; {optimal} of {} are optimal",
-            100.0 * excess,
-            results.len()
-        );
-        assert!(excess < 0.01, "{objective:?}: {excess}");
+        assert!(excess < 0.01, "{objective:?}: {excess}, with {optimal} optimal");
     }
 }
 
