@@ -37,11 +37,25 @@ static _Alignas(64) uint8_t input[BYTES + 8], output[2 * BYTES + 8], expected[2 
   } while (0)
 
 BIT_LOOP(drop_bits, 3, PUSH(PEEK(0)); PUSH(PEEK(1)))
-BIT_LOOP(des_bits, 64, for (int i = 0; i < 64; i++) PUSH(PEEK(56 - i % 8 * 8 + (i / 8 * 2 + (i < 32)) % 8)))
-BIT_LOOP(morton_bits, 64, for (int i = 0; i < 64; i++) PUSH(PEEK(i / 2 + i % 2 * 32)))
 BIT_LOOP(puncture_bits, 6, PUSH(PEEK(0)); PUSH(PEEK(1)); PUSH(PEEK(2)); PUSH(PEEK(5)))
 BIT_LOOP(hamming_bits, 4, int a = PEEK(0); int b = PEEK(1); int c = PEEK(2); int d = PEEK(3);
          PUSH(a ^ b ^ d); PUSH(a ^ c ^ d); PUSH(a); PUSH(b ^ c ^ d); PUSH(b); PUSH(c); PUSH(d))
+
+// The same for a permutation of a word, which need not count its bits.
+#define WORD_LOOP(name, source)                                               \
+  static size_t name(const uint8_t *from, size_t bits, uint8_t *to) {         \
+    for (size_t at = 0; at < bits / 8; at += 8) {                             \
+      uint64_t word, result = 0;                                              \
+      memcpy(&word, from + at, 8);                                            \
+      _Pragma("GCC unroll 64")                                                \
+      for (int i = 0; i < 64; i++) result |= (word >> (source) & 1) << i;     \
+      memcpy(to + at, &result, 8);                                            \
+    }                                                                         \
+    return bits;                                                              \
+  }
+
+WORD_LOOP(des_bits, 56 - i % 8 * 8 + (i / 8 * 2 + (i < 32)) % 8)
+WORD_LOOP(morton_bits, i / 2 + i % 2 * 32)
 
 static uint16_t spread[256], coded[256];
 static uint8_t punctured[4096];
