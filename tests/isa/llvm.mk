@@ -11,8 +11,8 @@ TABLES := AsmMatcher:asm-matcher AsmWriter:asm-writer CompressInstEmitter:compre
   MCPseudoLowering:pseudo-lowering RegisterBank:register-bank RegisterInfo:register-info \
   SearchableTables:searchable-tables SubtargetInfo:subtarget
 GENERATED := $(foreach table,$(TABLES),RISCVGen$(firstword $(subst :, ,$(table))).inc)
-LISTS := $(patsubst %,llvm/Config/%s.def,Target AsmPrinter AsmParser Disassembler)
-objects = $(patsubst $(SOURCE)/%.cpp,%.o,$(wildcard $(1)))
+LISTS := $(patsubst %,llvm/Config/%.def,Targets AsmPrinters AsmParsers Disassemblers TargetMCAs)
+objects = $(patsubst $(SOURCE)/%.cpp,objects/%.o,$(wildcard $(1)))
 BACK_END := $(call objects,$(TARGET)/*.cpp $(TARGET)/*/*.cpp)
 
 all: llc llvm-mc
@@ -25,7 +25,7 @@ llc: $(BACK_END) $(call objects,$(SOURCE)/tools/llc/*.cpp)
 llvm-mc: $(BACK_END) $(call objects,$(SOURCE)/tools/llvm-mc/*.cpp)
 	$(CXX) $^ $(LIBRARIES) -o $@
 
-%.o: $(SOURCE)/%.cpp $(GENERATED) $(LISTS)
+objects/%.o: $(SOURCE)/%.cpp $(GENERATED) $(LISTS)
 	@mkdir -p $(@D)
 	$(CXX) $(FLAGS) -c $< -o $@
 

@@ -24,7 +24,7 @@ pub struct Elaborated {
     /// The sum of the design's `!resources` annotations, if it has any.
     pub resources: Option<Resources>,
     pub pins: Pins,
-    /// In `.ty`, the sizes that each parameter's type states.
+    /// In `.ty`, the sizes that each input's type states.
     pub shapes: Vec<Vec<Length>>,
     /// What the origins stand for, in one language or the other.
     pub(crate) calls: Vec<Instance>,

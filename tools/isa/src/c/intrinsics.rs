@@ -27,19 +27,24 @@ pub fn definition(extension: &Extension, instruction: &Instruction) -> String {
         })
     });
     let word = format!("{:#010x}u{}", instruction.encoding.bits, joined(fields, ""));
-    let arguments =
-        joined(instruction.arguments().map(|(nth, _)| argument(extension, instruction, nth)), ", ");
-    let choice = format!(
-        "{capitals}_CHOOSE( \\\n    {}, \\\n    {}({arguments}))",
-        assembly(extension, instruction, &word),
-        emulation_name(extension, instruction)
-    );
-    let typed = match instruction.result().filter(|result| result.count() == 1) {
-        Some(result) if is_float(result) => format!("{}({choice})", caster(extension, result, "from_bits")),
-        Some(result) => format!("({}){choice}", element_type(result.ty, "")),
-        None => choice,
-    };
-    text + &format!("  {typed})\n\n")
+    let (native, emulated) = (assembly(extension, instruction, &word), emulation(extension, instruction));
+    let choice = format!("{capitals}_CHOOSE( \\\n    {native}, \\\n    {emulated})");
+    text + &format!("  {})\n\n", typed(extension, instruction, choice))
+}
+
+/// A call with the macro's parameters.
+pub fn emulation(extension: &Extension, instruction: &Instruction) -> String {
+    let arguments = instruction.arguments().map(|(nth, _)| argument(extension, instruction, nth));
+    format!("{}({})", emulation_name(extension, instruction), joined(arguments, ", "))
+}
+
+/// The `word` in `rd` as the result's own type, if that is one number.
+pub fn typed(extension: &Extension, instruction: &Instruction, word: String) -> String {
+    match instruction.result().filter(|result| result.count() == 1) {
+        Some(result) if is_float(result) => format!("{}({word})", caster(extension, result, "from_bits")),
+        Some(result) => format!("({}){word}", element_type(result.ty, "")),
+        None => word,
+    }
 }
 
 /// Functions between C's floats and their bits, if an integer register ever holds one.

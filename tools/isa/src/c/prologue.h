@@ -19,8 +19,10 @@ extern "C" {
 #error "$name was generated for RV$XLEN: run `tybec isa` with another --xlen"
 #endif
 #define $NAME_CHOOSE(native, emulated) __extension__({ native; })
+#define $NAME_IS_CONSTANT(operand) __builtin_constant_p(operand)
 #else
 #define $NAME_CHOOSE(native, emulated) emulated
+#define $NAME_IS_CONSTANT(operand) 1
 #endif
 
 // Fails to compile if a constant is out of range.

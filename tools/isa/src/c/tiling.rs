@@ -3,7 +3,7 @@
 use tybec_isel::xml::escaped;
 
 use super::intrinsics;
-use crate::{Extension, Instruction, Place, joined, put};
+use crate::{Extension, Instruction, Kind, joined, put};
 
 /// `None` if no instruction has a pattern.
 pub fn set(extension: &Extension) -> Option<String> {
@@ -25,14 +25,17 @@ pub fn set(extension: &Extension) -> Option<String> {
 
 /// A tile gives its inputs and then its immediates, and an intrinsic takes them in the order of the syntax.
 fn definition(extension: &Extension, instruction: &Instruction) -> String {
-    let parameters = instruction.inputs.iter().filter_map(|port| match port.place {
-        Place::Word(nth) => Some(instruction.operands[nth].variable()),
-        _ => None,
-    });
+    let operands =
+        || instruction.inputs.iter().filter_map(|port| Some(&instruction.operands[port.place.holder()?]));
     let arguments = joined(instruction.arguments().map(|(_, operand)| operand.variable()), ", ");
-    let (header, intrinsic) = (&extension.name, intrinsics::name(extension, instruction));
-    format!(
-        "#include \"{header}.h\"\n#define __name__({}) {intrinsic}({arguments})",
-        joined(parameters, ", ")
-    )
+    let mut call = format!("{}({arguments})", intrinsics::name(extension, instruction));
+    // An immediate comes in a variable, which only an optimising compiler sees through.
+    for immediate in operands().filter(|operand| matches!(operand.kind, Kind::Immediate(_))) {
+        let emulated =
+            intrinsics::typed(extension, instruction, intrinsics::emulation(extension, instruction));
+        call =
+            format!("({}_IS_CONSTANT({}) ? {call} : {emulated})", extension.capitals(), immediate.variable());
+    }
+    let parameters = joined(operands().map(|operand| operand.variable()), ", ");
+    format!("#include \"{}.h\"\n#define __name__({parameters}) {call}", extension.name)
 }

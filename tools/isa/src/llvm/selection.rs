@@ -137,8 +137,10 @@ impl Selector<'_> {
             _ => return None,
         };
         // LLVM puts a constant second wherever it can.
-        let is_immediate = |input| self.operand(input).is_some_and(|own| matches!(own.kind, Kind::Immediate(_)));
-        let swaps = arith.is_commutative() && matches!(graph.op(operands[0]), Op::Scalar(input) if is_immediate(input));
+        let is_immediate =
+            |input| self.operand(input).is_some_and(|own| matches!(own.kind, Kind::Immediate(_)));
+        let swaps = arith.is_commutative()
+            && matches!(graph.op(operands[0]), Op::Scalar(input) if is_immediate(input));
         Some(format!("({node} {}, {})", operand(swaps.into())?, operand((!swaps).into())?))
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tybec_driver::frontend::{self, Diagnostic, Program};
 use tybec_driver::ir::trace::Trace;
 use tybec_driver::ir::{
-    Array, Builder, Design, Fault, Interface, Length, Op, Origin, Range, Stream, Type, Value, nearest,
+    Arith, Array, Builder, Design, Fault, Interface, Length, Op, Origin, Range, Stream, Type, Value, nearest,
 };
 use tybec_isel::Pattern;
 use tybec_isel::xml::Text;
@@ -17,6 +17,8 @@ use crate::{Kind, Operand, Place, Port, Slot};
 
 /// The most that an instruction loads or stores.
 const MAX_MEMORY_BYTES: u32 = 1 << 16;
+/// With more, an instruction has no `funct3`, and takes much of an opcode.
+const USUAL_OPERAND_BITS: u32 = 22;
 
 pub struct Meaning {
     pub program: Program,
@@ -60,10 +62,16 @@ impl Reader<'_> {
             }
         }
         let shapes = &frontend::elaborate(compiler, program).shapes;
-        let input = |(nth, (written, array))| self.port(written, array, shapes.get(nth).map(Vec::as_slice));
+        let flat = |size: Option<u32>| Vec::from_iter(size.map(Length::finite));
+        let input = |(nth, (written, array)): (usize, (_, &Array))| {
+            self.port(written, array, shapes.get(nth).unwrap_or(&flat(array.size)))
+        };
+        let output = |(written, array): (_, &Array)| {
+            self.port(written, array, &flat(array.size.filter(|&size| size > 1)))
+        };
         let inputs: Vec<Port> =
             sources.iter().zip(inputs).enumerate().map(input).collect::<Result<_, _>>()?;
-        let outputs = targets.iter().zip(outputs).map(|(written, array)| self.port(written, array, None));
+        let outputs = targets.iter().zip(outputs).map(output);
         Ok(Meaning {
             program,
             is_copy: function.is_none(),
@@ -114,12 +122,10 @@ impl Reader<'_> {
         }
     }
 
-    fn port(&self, (place, word): &Written, array: &Array, shape: Option<&[Length]>) -> Result<Port, Fault> {
+    fn port(&self, (place, word): &Written, array: &Array, shape: &[Length]) -> Result<Port, Fault> {
         let bytes = u64::from(array.size.unwrap_or(1)) * u64::from(array.ty.storage_bits() / 8);
         let (name, room) = (&array.name, self.capacity(*place));
-        let sizes = |shape: &[Length]| shape.iter().map(|size| size.count()).collect();
-        let flat = || Some(array.size.into_iter().filter(|&size| size > 1 || shape.is_some()).collect());
-        match shape.map_or_else(flat, sizes) {
+        match shape.iter().map(|size| size.count()).collect() {
             None => Err(word.fault(format!("`{name}` is endless"), "give it a size")),
             _ if array.ty.bits() > 64 => Err(word.fault(
                 format!("`{name}` has elements of over 64 bits"),
@@ -168,11 +174,13 @@ impl Reader<'_> {
         Ok(self.adopt(builder, vec![array], vec![stream], words))
     }
 
-    /// The syntax of an instruction that has only a pattern. A fourth input is its destination.
+    /// The syntax of an instruction that has only a pattern. Where bits are short, the last input is its destination.
     pub(super) fn usual_syntax(pattern: &Pattern, nodes: &Text) -> Text {
-        let registers = Slot::ALL.iter().take(1 + pattern.inputs()).map(|slot| format!("r{}", slot.suffix()));
-        let immediates = pattern.immediates().zip(1..);
-        let immediates = immediates.map(|((low, high), nth)| format!("imm{nth}:{}", narrowest(low, high)));
+        let types: Vec<Type> = pattern.immediates().map(|(low, high)| narrowest(low, high)).collect();
+        let bits = 5 * (1 + pattern.inputs() as u32) + types.iter().map(|ty| ty.bits()).sum::<u32>();
+        let count = (pattern.inputs() + usize::from(bits <= USUAL_OPERAND_BITS)).max(1);
+        let registers = Slot::ALL.iter().take(count).map(|slot| format!("r{}", slot.suffix()));
+        let immediates = types.iter().zip(1..).map(|(ty, nth)| format!("imm{nth}:{ty}"));
         // With a length of its own, no part of it is mistaken for a part of the pattern.
         let text = crate::joined(registers.chain(immediates), ", ");
         Text { text: format!("{text:0$}", nodes.bytes.len() + 1), bytes: nodes.bytes.clone() }
@@ -215,11 +223,7 @@ impl Reader<'_> {
         for (&Port { ty: own, .. }, &nth) in inputs.iter().zip(sources.iter().chain(&immediates)) {
             let scalar = builder.node(Op::Scalar(arrays.len() as u32), own, Length::UNIFORM, &[]);
             let is_number = ty.is_float() && !own.is_float();
-            values.push(if is_number {
-                builder.arith(tybec_driver::ir::Arith::CONVERT, ty, &[scalar])
-            } else {
-                scalar
-            });
+            values.push(if is_number { builder.arith(Arith::CONVERT, ty, &[scalar]) } else { scalar });
             arrays.push(Array {
                 name: operands[nth].name.clone(),
                 ty: own,

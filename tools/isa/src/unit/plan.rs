@@ -7,6 +7,13 @@ use tybec_driver::{Build, Compiler, Diagnostics, Variant, cost};
 
 use crate::{Instruction, Place, Port};
 
+/// What the unit adds to a pipeline's own cycles: to start and to respond, before the first beat of an operand or
+/// before a fetched scalar lets the pipeline run, and after the last beat of a result.
+const CONTROL_CYCLES: u64 = 2;
+const READER_CYCLES: u64 = 3;
+const SCALAR_CYCLES: u64 = 5;
+const QUEUE_CYCLES: u64 = 2;
+
 pub struct Plan<'a> {
     pub instruction: &'a Instruction,
     pub pipeline: &'a Pipeline,
@@ -73,11 +80,16 @@ impl<'a> Plan<'a> {
         Ok(Plan { instruction, pipeline, inputs, outputs })
     }
 
+    /// See [`super::Unit::cycles`].
     pub fn cycles(&self) -> u64 {
         let (_, core) = cost::latency_and_cycles(self.pipeline, 0);
-        let held = self.outputs.iter().filter(|output| output.is_held).map(|output| output.beats).max();
-        let _ = held;
-        core
+        let has_input = |fits: fn(&Passage) -> bool| u64::from(self.inputs.iter().any(fits));
+        let streams = has_input(|input| matches!(input.role, Role::Read(..)));
+        let scalars = has_input(|input| matches!(input.role, Role::Scalar(_)) && input.needs_reader());
+        let queued = self.outputs.iter().filter(|output| !matches!(output.port.place, Place::Word(_)));
+        let writing =
+            queued.map(|output| QUEUE_CYCLES + u64::from(output.beats) * u64::from(output.is_held)).max();
+        CONTROL_CYCLES + (streams * READER_CYCLES).max(scalars * SCALAR_CYCLES) + core + writing.unwrap_or(0)
     }
 }
 

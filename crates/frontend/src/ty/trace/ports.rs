@@ -55,7 +55,8 @@ impl<'db> Tracer<'db> {
             let val = self.input(&mut ports.interface, tree.name(parameter), kind, scalar_length)?;
             self.note(&scope, parameter, &val);
             scope.set(parameter, val);
-            ports.shapes.push(if let Kind::Array(_, shape) = kind { shape.to_vec() } else { Vec::new() });
+            let shape = if let Kind::Array(_, shape) = kind { shape.to_vec() } else { Vec::new() };
+            ports.shapes.resize(ports.interface.inputs.len(), shape);
         }
         let value = self.body(&mut scope)?;
         if results.is_empty() {
