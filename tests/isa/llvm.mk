@@ -11,7 +11,8 @@ TABLES := AsmMatcher:asm-matcher AsmWriter:asm-writer CompressInstEmitter:compre
   MCPseudoLowering:pseudo-lowering RegisterBank:register-bank RegisterInfo:register-info \
   SearchableTables:searchable-tables SubtargetInfo:subtarget
 GENERATED := $(foreach table,$(TABLES),RISCVGen$(firstword $(subst :, ,$(table))).inc)
-LISTS := $(patsubst %,llvm/Config/%.def,Targets AsmPrinters AsmParsers Disassemblers TargetMCAs)
+CONFIGURATION := llvm/Config/config.h \
+  $(patsubst %,llvm/Config/%.def,Targets AsmPrinters AsmParsers Disassemblers TargetMCAs)
 objects = $(patsubst $(SOURCE)/%.cpp,objects/%.o,$(wildcard $(1)))
 BACK_END := $(call objects,$(TARGET)/*.cpp $(TARGET)/*/*.cpp)
 
@@ -25,7 +26,7 @@ llc: $(BACK_END) $(call objects,$(SOURCE)/tools/llc/*.cpp)
 llvm-mc: $(BACK_END) $(call objects,$(SOURCE)/tools/llvm-mc/*.cpp)
 	$(CXX) $^ $(LIBRARIES) -o $@
 
-objects/%.o: $(SOURCE)/%.cpp $(GENERATED) $(LISTS)
+objects/%.o: $(SOURCE)/%.cpp $(GENERATED) $(CONFIGURATION)
 	@mkdir -p $(@D)
 	$(CXX) $(FLAGS) -c $< -o $@
 
@@ -36,3 +37,8 @@ RISCVGen%.inc: $(wildcard $(TARGET)/*.td)
 llvm/Config/%.def:
 	@mkdir -p $(@D)
 	sed '/^LLVM_[A-Z_]*(/{/(RISCV)/!d}' $(HEADERS)/$@ > $@
+
+# The package leaves this out, and the target uses nothing from it.
+llvm/Config/config.h:
+	@mkdir -p $(@D)
+	touch $@

@@ -27,8 +27,8 @@ pub struct Unit<'a> {
     extension: &'a Extension,
     whole: Pipeline,
     port_names: Vec<String>,
-    /// By instruction: from the cycle that takes the command to the first with the response, if nothing stalls and
-    /// memory answers in the next cycle.
+    /// By instruction: the most from the cycle that takes the command to the first with the response, if nothing
+    /// stalls and memory answers in the next cycle.
     pub cycles: Vec<u64>,
 }
 
@@ -45,8 +45,11 @@ impl<'a> Unit<'a> {
         compiler: &Compiler,
         options: &Options,
     ) -> Result<Unit<'a>, Diagnostics> {
-        let builds: Vec<_> =
-            extension.instructions.iter().map(|own| plan::in_whole_beats(own.build, compiler)).collect();
+        let builds: Vec<_> = extension
+            .instructions
+            .iter()
+            .map(|own| plan::as_part(own.build, extension.instructions.len(), compiler))
+            .collect();
         let jobs: Vec<_> = builds.iter().map(|&build| (build, compiler.clone())).collect();
         jobs.into_par_iter().with_max_len(1).for_each(|(build, compiler)| drop(build.pipeline(&compiler)));
         let plan = |(instruction, &build)| Plan::new(instruction, build, compiler);

@@ -10,9 +10,11 @@ use crate::{Instruction, Place, Port};
 /// What the unit adds to a pipeline's own cycles: to start and to respond, before the first beat of an operand or
 /// before a fetched scalar lets the pipeline run, and after the last beat of a result.
 const CONTROL_CYCLES: u64 = 2;
-const READER_CYCLES: u64 = 3;
-const SCALAR_CYCLES: u64 = 5;
+const READER_CYCLES: u64 = 4;
+const SCALAR_CYCLES: u64 = 6;
 const QUEUE_CYCLES: u64 = 2;
+
+const MARGIN_PER_DOUBLING: f64 = 0.035;
 
 pub struct Plan<'a> {
     pub instruction: &'a Instruction,
@@ -33,8 +35,9 @@ pub struct Passage<'a> {
     pub is_held: bool,
 }
 
-/// With the most lanes, up to those asked for, that divide every port into aligned beats.
-pub fn in_whole_beats(build: Build, compiler: &Compiler) -> Build {
+/// A pipeline as it must be in a unit of so many: with the most lanes, up to those asked for, that divide every port
+/// into aligned beats, and with time to spare for the longer nets of a larger circuit.
+pub fn as_part(build: Build, pipelines: usize, compiler: &Compiler) -> Build {
     let (variant, design) =
         (build.options(compiler).variant, build.runnable(compiler).expect("it was checked"));
     let is_whole = |stream: &Stream| stream.lanes.is_power_of_two() && stream.last_lanes() == stream.lanes;
@@ -43,7 +46,8 @@ pub fn in_whole_beats(build: Build, compiler: &Compiler) -> Build {
         ports.streams().all(is_whole) && ports.streams().any(|stream| stream.lanes == count)
     };
     let lanes = (0..=variant.lanes.ilog2()).map(|power| 1 << power).rfind(fits).unwrap_or(1);
-    build.with(compiler, Variant { lanes, ..variant })
+    let clock_mhz = variant.clock_mhz * (1.0 + MARGIN_PER_DOUBLING * (pipelines as f64).log2());
+    build.with(compiler, Variant { lanes, clock_mhz, ..variant })
 }
 
 impl<'a> Plan<'a> {

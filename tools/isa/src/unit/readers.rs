@@ -13,6 +13,8 @@ pub struct Reader {
     pub data: Value,
     /// For each transfer, whether its pipeline would take a beat.
     pub readiness: Vec<(Value, Value)>,
+    /// Whether the spare register is empty, and so the stages before it move.
+    advances: Value,
 }
 
 pub enum Source<'a> {
@@ -39,13 +41,15 @@ pub struct Loads {
 impl Reader {
     pub fn open(wires: &mut Wires, transfers: Vec<Transfer>) -> Reader {
         let data = flow::open_register(wires, 8 * flow::beat_range(&transfers).0, "operand");
-        Reader { transfers, valid: wires.state(Type::BIT, 0, "operand_valid"), data, readiness: Vec::new() }
+        let [valid, advances] = [("operand_valid", 0), ("advances", 1)]
+            .map(|(label, first)| wires.state(Type::BIT, first, label));
+        Reader { transfers, valid, data, readiness: Vec::new(), advances }
     }
 
     /// Returns whether every beat has been taken.
     pub fn close(&self, wires: &mut Wires, source: Source, start: Value) -> Value {
-        let (advances, beats) = (self.advances(wires), Countdown::open(wires, &self.transfers));
-        let fetches = wires.and(beats.has_more, advances);
+        let beats = Countdown::open(wires, &self.transfers);
+        let fetches = wires.and(beats.has_more, self.advances);
         beats.close(wires, &self.transfers, start, fetches);
         let address = flow::cursor(wires, &self.transfers, start, fetches);
         let word = match source {
@@ -53,36 +57,53 @@ impl Reader {
             Source::Word(word) => word,
         };
         let (fetched, fetched_at) = (wires.state(Type::BIT, 0, "fetched"), wires.register(address, fetches));
-        wires.drive(fetched, beats.has_more, advances);
-        let beat = aligned(wires, word, fetched_at, flow::beat_range(&self.transfers).1);
-        self.take(wires, fetched, beat, advances);
-        let is_busy = wires.any([beats.has_more, fetched, self.valid]);
-        wires.not(is_busy)
+        wires.drive(fetched, beats.has_more, self.advances);
+        let is_empty = self.deliver(wires, fetched, word, Some(fetched_at));
+        let is_fetching = wires.or(beats.has_more, fetched);
+        wires.and_not(is_empty, is_fetching)
     }
 
     /// Requests run ahead of their answers, as far as memory lets them.
     pub fn close_on_memory(&self, wires: &mut Wires, answers: Answers, start: Value) -> Loads {
-        let (advances, transfers) = (self.advances(wires), &self.transfers);
+        let (transfers, answer_ready) = (&self.transfers, self.advances);
         let [requests, awaited] = [(); 2].map(|()| Countdown::open(wires, transfers));
         let (asks, receives) =
-            (wires.and(requests.has_more, answers.request_ready), wires.and(answers.valid, advances));
+            (wires.and(requests.has_more, answers.request_ready), wires.and(answers.valid, answer_ready));
         requests.close(wires, transfers, start, asks);
         awaited.close(wires, transfers, start, receives);
-        self.take(wires, answers.valid, answers.data, advances);
-        let (address, is_busy) =
-            (flow::cursor(wires, transfers, start, asks), wires.or(awaited.has_more, self.valid));
-        Loads { valid: requests.has_more, address, answer_ready: advances, is_finished: wires.not(is_busy) }
+        let (address, is_empty) = (
+            flow::cursor(wires, transfers, start, asks),
+            self.deliver(wires, answers.valid, answers.data, None),
+        );
+        Loads {
+            valid: requests.has_more,
+            address,
+            answer_ready,
+            is_finished: wires.and_not(is_empty, awaited.has_more),
+        }
     }
 
-    fn advances(&self, wires: &mut Wires) -> Value {
-        let is_taken = wires.one_of(Type::BIT, &self.readiness);
-        wires.implies(self.valid, is_taken)
-    }
-
-    fn take(&self, wires: &mut Wires, valid: Value, beat: Value, advances: Value) {
-        let (beat, enable) = (wires.fit(beat, wires.ty(self.data)), wires.and(valid, advances));
-        flow::load(wires, self.data, beat, enable);
-        wires.drive(self.valid, valid, advances);
+    /// Takes a word to the pipelines, and returns whether none is on its way.
+    ///
+    /// A block RAM takes most of a cycle, so the word has a register before it is aligned. Pipelines say late in a cycle
+    /// whether they are ready, so a beat that they refuse waits in a spare register, and all before it stops a cycle later.
+    fn deliver(&self, wires: &mut Wires, valid: Value, word: Value, address: Option<Value>) -> Value {
+        let (held, loads) = (wires.state(Type::BIT, 0, "word_valid"), wires.and(valid, self.advances));
+        wires.drive(held, valid, self.advances);
+        let mut beat = wires.register(word, loads);
+        if let Some(address) = address.map(|address| wires.register(address, loads)) {
+            beat = aligned(wires, beat, address, flow::beat_range(&self.transfers).1);
+        }
+        let beat = wires.fit(beat, wires.ty(self.data));
+        let (spare, is_taken) =
+            (wires.register(beat, self.advances), wires.one_of(Type::BIT, &self.readiness));
+        let (is_free, has_beat) = (wires.implies(self.valid, is_taken), wires.implies(self.advances, held));
+        let (next, advances) = (wires.select(self.advances, beat, spare), wires.implies(has_beat, is_free));
+        flow::load(wires, self.data, next, is_free);
+        wires.drive(self.valid, has_beat, is_free);
+        wires.drive(self.advances, advances, wires.one);
+        let is_busy = wires.or(has_beat, self.valid);
+        wires.not(is_busy)
     }
 }
 

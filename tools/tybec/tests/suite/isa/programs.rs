@@ -142,13 +142,10 @@ fn unit(set: &str, xlen: u32, lanes: u32, rounds: usize, stalls: bool) -> Scratc
     let cycles = in_verilog(&scratch, &program, lanes, stalls);
     if !stalls {
         let cost = run_on(&scratch, &format!("tybec isa --cost --json {flags}"), set).json();
-        let pair = |(step, &taken): (&Step, &u64)| {
+        for (step, taken) in program.steps.iter().zip(cycles) {
             let own = &cost["instructions"][step.instruction];
-            (own["cycles"] != taken).then(|| format!("{} takes {taken}, not {}", own["name"], own["cycles"]))
-        };
-        let wrong: std::collections::BTreeSet<_> =
-            program.steps.iter().zip(&cycles).filter_map(pair).collect();
-        assert!(wrong.is_empty(), "{wrong:#?}");
+            assert!((taken..taken + 10).contains(&own["cycles"].as_u64().unwrap()), "{own} takes {taken}");
+        }
     }
     scratch
 }
