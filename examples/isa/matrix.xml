@@ -3,10 +3,10 @@
   <registers name="vr" count="32" bits="512"/>
   <registers name="mr" count="4" rows="64" bits="512"/>
 
-  <instruction name="loadv" syntax="vrd, offset:i12(rs1)" meaning="vrd = memory[rs1 + offset]" latency="16"/>
-  <instruction name="storev" syntax="vrs2, offset:i12(rs1)" meaning="memory[rs1 + offset] = vrs2" latency="16"/>
-  <instruction name="loadm" syntax="mrd, rs2, (rs1)" meaning="mrd[rs2] = memory[rs1]" latency="16"/>
-  <instruction name="storem" syntax="mrs3, rs2, (rs1)" meaning="memory[rs1] = mrs3[rs2]" latency="16"/>
+  <instruction name="loadv" syntax="vrd, offset:i12(rs1)" meaning="vrd = memory[rs1 + offset]"/>
+  <instruction name="storev" syntax="vrs2, offset:i12(rs1)" meaning="memory[rs1 + offset] = vrs2"/>
+  <instruction name="loadm" syntax="mrd, rs2, (rs1)" meaning="mrd[rs2] = memory[rs1]"/>
+  <instruction name="storem" syntax="mrs3, rs2, (rs1)" meaning="memory[rs1] = mrs3[rs2]"/>
 
   <instruction name="mv.vv" syntax="vrd, vrs1" meaning="vrd = vrs1"/>
   <instruction name="mv.mv" syntax="mrd, rs2, vrs1" meaning="mrd[rs2] = vrs1"/>
@@ -32,8 +32,9 @@
 
   <operation name="matmul" summary="The product of two matrices." tensors="0, a[I, k], b[k, J] -> [I, J]"
              instructions="macco.b macco.h macco.w fmacco.h fmacco.s fmacco.d"/>
-  <operation name="addmm" summary="c + a @ b, for matrices." tensors="c[I, J], a[I, k], b[k, J] -> [I, J]"
+  <operation name="addmm" summary="A matrix plus the product of two others."
+             tensors="c[I, J], a[I, k], b[k, J] -> [I, J]"
              instructions="macco.b macco.h macco.w fmacco.h fmacco.s fmacco.d"/>
-  <operation name="addmv" summary="y + a @ x, for vectors x and y." tensors="y[I], a[I, K], x[K] -> [I]"
-             instructions="macci.b macci.h macci.w fmacci.h fmacci.s fmacci.d"/>
+  <operation name="addmv" summary="A vector plus the product of a matrix and a vector."
+             tensors="y[I], a[I, K], x[K] -> [I]" instructions="macci.b macci.h macci.w fmacci.h fmacci.s fmacci.d"/>
 </architecture>

@@ -11,7 +11,7 @@ TABLES := AsmMatcher:asm-matcher AsmWriter:asm-writer CompressInstEmitter:compre
   MCPseudoLowering:pseudo-lowering RegisterBank:register-bank RegisterInfo:register-info \
   SearchableTables:searchable-tables SubtargetInfo:subtarget
 GENERATED := $(foreach table,$(TABLES),RISCVGen$(firstword $(subst :, ,$(table))).inc)
-CONFIGURATION := llvm/Config/config.h \
+CONFIGURATION := llvm/Config/config.h llvm/Config/llvm-config.h \
   $(patsubst %,llvm/Config/%.def,Targets AsmPrinters AsmParsers Disassemblers TargetMCAs)
 objects = $(patsubst $(SOURCE)/%.cpp,objects/%.o,$(wildcard $(1)))
 BACK_END := $(call objects,$(TARGET)/*.cpp $(TARGET)/*/*.cpp)
@@ -26,7 +26,7 @@ llc: $(BACK_END) $(call objects,$(SOURCE)/tools/llc/*.cpp)
 llvm-mc: $(BACK_END) $(call objects,$(SOURCE)/tools/llvm-mc/*.cpp)
 	$(CXX) $^ $(LIBRARIES) -o $@
 
-objects/%.o: $(SOURCE)/%.cpp $(GENERATED) $(CONFIGURATION)
+objects/%.o: $(SOURCE)/%.cpp $(GENERATED) | $(CONFIGURATION)
 	@mkdir -p $(@D)
 	$(CXX) $(FLAGS) -c $< -o $@
 
@@ -34,9 +34,9 @@ RISCVGen%.inc: $(wildcard $(TARGET)/*.td)
 	llvm-tblgen-14 -gen-$(patsubst $*:%,%,$(filter $*:%,$(TABLES))) -I$(TARGET) -I$(HEADERS) $(TARGET)/RISCV.td -o $@
 
 # The tools register only this target.
-llvm/Config/%.def:
+llvm/Config/%:
 	@mkdir -p $(@D)
-	sed '/^LLVM_[A-Z_]*(/{/(RISCV)/!d}' $(HEADERS)/$@ > $@
+	sed -e '/^LLVM_[A-Z_]*(/{/(RISCV)/!d}' -e '/define LLVM_NATIVE_/d' $(HEADERS)/$@ > $@
 
 # The package leaves this out, and the target uses nothing from it.
 llvm/Config/config.h:

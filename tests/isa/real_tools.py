@@ -21,6 +21,7 @@ SETS = {
 PACKAGES = """clang-14 dpkg-dev g++ gcc-riscv64-linux-gnu libc6-dev-riscv64-cross libglib2.0-dev llvm-14-dev
     make meson ninja-build pkg-config python3-torch qemu-user zlib1g-dev""".split()
 CROSS = ["riscv64-linux-gnu-gcc", "-O2", "-static", "-Igenerated"]
+CLANG = ["clang-14", "--target=riscv64-linux-gnu", "-O2", "-I/usr/riscv64-linux-gnu/include", "-Igenerated"]
 
 
 def run(*command, **options):
@@ -60,14 +61,14 @@ def unpack(package, folder, *parts):
 
 def build_qemu():
     unpack("qemu", "qemu")
-    for name in SETS:
+    for name in [*SETS, "xnarrow"]:
         run(sys.executable, f"generated/{name}_qemu.py", "qemu")
     if not Path("qemu/build/build.ninja").exists():
         Path("qemu/build").mkdir(exist_ok=True)
         without = [f"--disable-{part}" for part in ["install-blobs", "docs", "tools", "debug-info", "werror"]]
         targets = "--target-list=riscv64-linux-user,riscv32-linux-user"
         run("../configure", targets, "--without-default-features", *without, cwd="qemu/build")
-    run("ninja", "-C", "qemu/build", f"-j{os.cpu_count()}", "qemu-riscv64")
+    run("ninja", "-C", "qemu/build", f"-j{os.cpu_count()}", "qemu-riscv64", "qemu-riscv32")
     return Path("qemu/build/qemu-riscv64").resolve()
 
 
@@ -122,8 +123,7 @@ def try_assembler(tybec, name):
 
 
 def try_selection(qemu):
-    clang = ["clang-14", "--target=riscv64-linux-gnu", "-O2", "-I/usr/riscv64-linux-gnu/include"]
-    run(*clang, "-S", "-emit-llvm", HERE / "select.c", "-o", "select.ll")
+    run(*CLANG, "-S", "-emit-llvm", HERE / "select.c", "-o", "select.ll")
     llc = ["llvm/build/llc", "-mattr=+m,+a,+f,+d,+c,+xdsp", "-relocation-model=pic", "select.ll"]
     for model in ["rocket-rv64", "sifive-7-rv64"]:
         found = re.findall(r"^\t(mac|macw|sradd)\t", run(*llc, f"-mcpu={model}", "-o", "-"), re.MULTILINE)
@@ -139,9 +139,16 @@ def try_matmul(qemu):
     stock = subprocess.run(["qemu-riscv64", "./matmul"], capture_output=True)
     assert stock.returncode == -signal.SIGILL, "it must need the instructions"
     print("The patched QEMU runs the tiled products:", run(qemu, "./matmul").strip())
+    run(*CLANG, "-Wall", "-Wextra", "-Werror", "-c", "generated/xmatrix.c", "-o", "by_clang.o")
+    run(*CROSS, HERE / "matmul.c", "by_clang.o", "-lm", "-o", "matmul")
+    print("And as stock Clang compiles them:", run(qemu, "./matmul").strip())
+    narrow = ["-march=rv32imac", "-mabi=ilp32", "-ffreestanding", "-nostdlib", "-mno-relax"]
+    run(*CROSS, *narrow, HERE / "narrow.c", "-o", "narrow")
+    run(qemu.with_name("qemu-riscv32"), "./narrow")
+    print("The patched qemu-riscv32 runs a set that was generated for RV32")
     tests = ["cargo", "test", "-p", "tybec", "--test", "suite", "--", "--include-ignored", "isa::programs"]
     run(*tests, cwd=REPOSITORY, env=os.environ | {"TYBEC_PATCHED_QEMU": str(qemu)})
-    print("It gives the evaluator's results for every instruction, with no trap handler")
+    print("The patched QEMU gives the evaluator's results for every instruction, with no trap handler")
 
 
 def try_torch():
@@ -162,6 +169,7 @@ def main():
     os.chdir(folder)
     for description in SETS.values():
         run(tybec, "isa", description, "--emit", "llvm,qemu,torch", "-o", "generated")
+    run(tybec, "isa", SETS["xcorners"], "--emit=qemu,c", "--xlen=32", "--top=xnarrow", "-o", "generated")
     try_torch()
     qemu = build_qemu()
     try_matmul(qemu)

@@ -12,15 +12,6 @@ const LITTLE_ENDIAN: &str = "#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __
 
 ";
 
-/// Where the code runs. It must define `TYBEC_LOAD` and `TYBEC_STORE`.
-#[derive(Clone, Copy)]
-pub struct Host {
-    /// The registers, as a template.
-    pub state: &'static str,
-    /// The first arguments of those macros.
-    pub context: &'static str,
-}
-
 /// The type that holds the register files.
 pub fn state(extension: &Extension) -> String {
     let mut text = String::from("typedef struct {\n");
@@ -49,20 +40,20 @@ fn function_name(extension: &Extension, instruction: &Instruction) -> String {
     format!("tybec_{}_{}", extension.name, instruction.function)
 }
 
-/// The statements of a function with a parameter for each argument. All is read before anything is written, and a
-/// store comes before the registers, so an instruction that faults can be run again.
-pub fn body(extension: &Extension, instruction: &Instruction, host: Host) -> String {
-    let (mut text, context) = (String::new(), host.context);
+/// The statements of a function with a parameter for each argument, where `TYBEC_LOAD` and `TYBEC_STORE` are defined
+/// and the template `state` names the registers.
+///
+/// All is read before anything is written, and a store comes before the registers, so an instruction that faults
+/// can be run again.
+pub fn body(extension: &Extension, instruction: &Instruction, state: &str) -> String {
+    let mut text = String::new();
     let declaration =
         |name: &str, port: &Port| format!("{} {name}[{}]", element_type(port.ty, ""), port.count());
-    let address = |port: &Port| address(extension, instruction, port.place, host);
+    let address = |port: &Port| address(extension, instruction, port.place, state);
     let mut arguments = Vec::new();
     for (nth, port) in instruction.inputs.iter().enumerate() {
-        let (name, copy) = (
-            format!("in{nth}"),
-            if port.is_memory() { format!("TYBEC_LOAD({context}") } else { "memcpy(".into() },
-        );
-        put!(text, "  {};\n  {copy}{name}, {}, sizeof {name});", declaration(&name, port), address(port));
+        let (name, copy) = (format!("in{nth}"), if port.is_memory() { "TYBEC_LOAD" } else { "memcpy" });
+        put!(text, "  {};\n  {copy}({name}, {}, sizeof {name});", declaration(&name, port), address(port));
         arguments.push(if port.shape.is_empty() { name + "[0]" } else { name });
     }
     let mut outputs: Vec<_> =
@@ -74,7 +65,7 @@ pub fn body(extension: &Extension, instruction: &Instruction, host: Host) -> Str
     for (port, name) in outputs {
         match port.place {
             Place::Memory { .. } => {
-                put!(text, "  TYBEC_STORE({context}{}, {name}, sizeof {name});", address(port))
+                put!(text, "  TYBEC_STORE({}, {name}, sizeof {name});", address(port))
             }
             Place::Register { .. } => put!(text, "  memcpy({}, {name}, sizeof {name});", address(port)),
             Place::Word(_) => {
@@ -88,7 +79,7 @@ pub fn body(extension: &Extension, instruction: &Instruction, host: Host) -> Str
     text
 }
 
-fn address(extension: &Extension, instruction: &Instruction, place: Place, host: Host) -> String {
+fn address(extension: &Extension, instruction: &Instruction, place: Place, state: &str) -> String {
     let variable = |nth: usize| instruction.operands[nth].variable();
     match place {
         Place::Word(operand) => format!("&{}", variable(operand)),
@@ -99,7 +90,7 @@ fn address(extension: &Extension, instruction: &Instruction, place: Place, host:
                 number.map_or("0".into(), |number| format!("{} & {}", variable(number), file.count - 1));
             let row =
                 row.map(|row| format!(" + ({} & {}) * {}", variable(row), file.rows - 1, file.row_bytes));
-            format!("{}.{}_file[{number}]{}", extension.fill(host.state), file.name, row.unwrap_or_default())
+            format!("{}.{}_file[{number}]{}", extension.fill(state), file.name, row.unwrap_or_default())
         }
     }
 }

@@ -59,7 +59,7 @@ pub fn casters(extension: &Extension) -> String {
         let (float, bits) = (element_type(port.ty, ""), format!("uint{}_t", port.ty.bits()));
         for (verb, to, from) in [("to_bits", &bits, &float), ("from_bits", &float, &bits)] {
             put!(text, "static inline {to} {}({from} from) {{", caster(extension, port, verb));
-            put!(text, "  {to} to;\n  memcpy(&to, &from, sizeof to);\n  return to;\n}}\n");
+            put!(text, "  const union {{ {from} from; {to} to; }} both = {{from}};\n  return both.to;\n}}\n");
         }
     }
     text

@@ -7,10 +7,7 @@ mod tiling;
 
 use tybec_driver::Compiler;
 
-use self::emulation::Host;
 use crate::{Extension, File, Instruction, Kind, Operand, Place, joined, put};
-
-const HOST: Host = Host { state: "$name_registers", context: "" };
 
 /// The header, the emulation with the operations, and the trap handler.
 pub fn sources(extension: &Extension, compiler: &Compiler) -> Vec<File> {
@@ -55,7 +52,7 @@ fn code(extension: &Extension, compiler: &Compiler) -> String {
             "#define TYBEC_STORE(address, from, bytes) memcpy((void *)(uintptr_t)(address), from, bytes)\n\n";
     }
     for instruction in &extension.instructions {
-        let body = emulation::body(extension, instruction, HOST);
+        let body = emulation::body(extension, instruction, "$name_registers");
         put!(text, "{} {{\n{body}}}\n", emulation_signature(extension, instruction));
     }
     for operation in &extension.operations {

@@ -5,6 +5,7 @@
 #define _GNU_SOURCE
 #endif
 #include <signal.h>
+#include <string.h>
 #include <ucontext.h>
 
 #include "$name.h"

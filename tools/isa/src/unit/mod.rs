@@ -4,10 +4,10 @@
 //! All instructions share those. A pipeline is held in reset while it is not in use, so it needs no signal to start.
 //! The unit is one netlist, so what is priced is what is printed.
 
-mod build;
+mod control;
+mod datapath;
 mod flow;
 mod plan;
-mod ports;
 mod readers;
 mod writers;
 
@@ -54,7 +54,8 @@ impl<'a> Unit<'a> {
         jobs.into_par_iter().with_max_len(1).for_each(|(build, compiler)| drop(build.pipeline(&compiler)));
         let plan = |(instruction, &build)| Plan::new(instruction, build, compiler);
         let plans = extension.instructions.iter().zip(&builds).map(plan).collect::<Result<Vec<_>, _>>()?;
-        let (netlist, port_names) = compiler.timed("assemble", || build::netlist(extension, &plans, options));
+        let (netlist, port_names) =
+            compiler.timed("assemble", || datapath::netlist(extension, &plans, options));
         let whole = Pipeline {
             netlist,
             interface: Default::default(),

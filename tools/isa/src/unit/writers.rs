@@ -3,6 +3,7 @@
 use tybec_driver::ir::{Arith, Cond, Type, Value};
 use tybec_sched::{Access, Wires};
 
+use super::control::Control;
 use super::flow::{self, Countdown, Transfer};
 
 /// An output of a pipeline.
@@ -14,13 +15,6 @@ pub struct Output {
     /// Whether it must wait until all operands have been read.
     pub is_held: bool,
     pub extends_sign: bool,
-}
-
-/// What every writer follows.
-#[derive(Clone, Copy)]
-pub struct Phases {
-    pub start: Value,
-    pub all_read: Value,
 }
 
 /// The beats of the active output, each with its address.
@@ -75,17 +69,17 @@ pub fn queue(
     outputs: &[Output],
     word_bytes: u32,
     ready: Option<Value>,
-    phases: Phases,
+    control: &Control,
 ) -> Writes {
     let waiting = outputs.iter().filter(|output| output.is_held || ready.is_some());
     let depth = waiting.map(|output| output.transfer.beats).fold(2, u32::max).next_power_of_two();
-    let ((arrives, has_more), ready) = (arrivals(wires, outputs, phases.start), ready.unwrap_or(wires.one));
+    let ((arrives, has_more), ready) = (arrivals(wires, outputs, control.start), ready.unwrap_or(wires.one));
     let (valid, pointer) = (wires.state(Type::BIT, 0, "write_valid"), Type::unsigned(depth.ilog2() + 1));
     let [head, tail] = ["write_at", "read_at"].map(|label| wires.state(pointer, 0, label));
     let is_held =
         wires.any(outputs.iter().filter(|output| output.is_held).map(|output| output.transfer.active));
     let is_waiting = wires.logic(Arith::Cmp(Cond::Ne), Type::BIT, &[head, tail]);
-    let (is_free, advances) = (wires.implies(is_held, phases.all_read), wires.implies(valid, ready));
+    let (is_free, advances) = (wires.implies(is_held, control.all_read), wires.implies(valid, ready));
     let leaves = wires.all(&[is_waiting, is_free, advances]);
     wires.drive(valid, leaves, advances);
     let [write, read] = [(head, arrives), (tail, leaves)].map(|(address, enable)| {
@@ -98,7 +92,7 @@ pub fn queue(
     let (is_written, is_busy) = (wires.and(valid, ready), wires.any([has_more, is_waiting, valid]));
     Writes {
         valid,
-        address: flow::cursor(wires, &transfers(outputs), phases.start, is_written),
+        address: flow::cursor(wires, &transfers(outputs), control.start, is_written),
         data: wires.memory(depth, kind, word, write, read),
         is_finished: wires.not(is_busy),
     }

@@ -1,4 +1,4 @@
-//! The decoder and the control, and what joins pipelines to readers and writers.
+//! What joins the pipelines to their readers and writers.
 
 use std::collections::BTreeMap;
 
@@ -7,12 +7,12 @@ use tybec_driver::ir::netlist::{Cell, Netlist, Role, Signal};
 use tybec_driver::ir::{Arith, Origin, Type, Value};
 use tybec_sched::Wires;
 
+use super::control::{Control, Ports};
 use super::flow::{self, Transfer};
 use super::plan::{Passage, Plan};
-use super::ports::Ports;
 use super::readers::{Answers, Reader, Source};
-use super::writers::{self, Banks, Output, Phases, Writes};
-use crate::{Extension, Instruction, Kind, Operand, Place, Slot};
+use super::writers::{self, Banks, Output, Writes};
+use crate::{Extension, Instruction, Kind, Operand, Place};
 
 /// What has readers and a writer of its own.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,12 +30,7 @@ struct Builder<'a> {
     extension: &'a Extension,
     wires: Wires<'a>,
     ports: Ports,
-    /// The instruction, and the integer registers that came with it.
-    word: Value,
-    integers: BTreeMap<Slot, Value>,
-    /// By instruction: whether it is the one that runs.
-    active: Vec<Value>,
-    phases: Phases,
+    control: &'a Control,
     readers: BTreeMap<ReaderKey, Reader>,
     /// Those for `rd` are under `None`.
     outputs: BTreeMap<Option<Space>, Vec<Output>>,
@@ -49,79 +44,21 @@ pub fn netlist(extension: &Extension, plans: &[Plan], options: &Options) -> (Net
     let target = options.device.target(options.variant.clock_mhz);
     let cells = plans.iter().map(|plan| plan.pipeline.netlist.cells.len()).sum();
     let (mut wires, mut ports) = (Wires::new(&target, options.protocol, cells), Ports::default());
-    let [idle, start, running, all_read, responding] =
-        [("idle", 1), ("start", 0), ("running", 0), ("all_read", 0), ("responding", 0)]
-            .map(|(label, first)| wires.state(Type::BIT, first, label));
-
-    let (offered, command) =
-        (ports.input(&mut wires, "command_valid", 1), ports.input(&mut wires, "command_instruction", 32));
-    let is_ready = wires.and_not(idle, wires.reset);
-    ports.output(&mut wires, "command_ready", is_ready);
-    let accepts = wires.and(offered, idle);
-    // Loading in every idle cycle keeps `command_valid` off the enables of all these.
-    let is_read = |slot: &Slot| {
-        let mut arguments = extension.instructions.iter().flat_map(Instruction::arguments);
-        matches!(slot, Slot::First | Slot::Second)
-            || arguments.any(|(_, operand)| operand.kind == Kind::Integer(*slot))
-    };
-    let integers = Slot::ALL.into_iter().filter(is_read).map(|slot| {
-        let value = ports.input(&mut wires, &format!("command_r{}", slot.suffix()), extension.xlen);
-        (slot, wires.register(value, idle))
-    });
-    let (integers, word) = (integers.collect(), wires.register(command, idle));
-    let active = plans.iter().map(|_| wires.state(Type::BIT, 0, "active")).collect();
+    let control = &Control::open(&mut wires, &mut ports, extension);
     let (readers, outputs, finished_readers, finished_writers) = Default::default();
-    let phases = Phases { start, all_read };
-    let mut builder = Builder {
-        extension,
-        wires,
-        ports,
-        word,
-        integers,
-        active,
-        phases,
-        readers,
-        outputs,
-        finished_readers,
-        finished_writers,
-    };
-    let result = builder.execute(plans, running);
-
-    let Builder { mut wires, mut ports, active, finished_readers, finished_writers, .. } = builder;
-    let is_read = wires.all(&finished_readers.into_values().chain([running]).collect::<Vec<_>>());
-    let finishes = wires.all(&[&finished_writers[..], &[running, all_read]].concat());
-    let taken = ports.input(&mut wires, "response_ready", 1);
-    let (releases, always) = (wires.and(responding, taken), wires.one);
-    wires.drive(start, accepts, always);
-    wires.drive(all_read, is_read, always);
-    for (state, enters, leaves) in
-        [(idle, releases, accepts), (running, start, finishes), (responding, finishes, releases)]
-    {
-        let changes = wires.or(enters, leaves);
-        wires.drive(state, enters, changes);
-    }
-    let changes = wires.or(idle, responding);
-    for (&flag, instruction) in active.iter().zip(&extension.instructions) {
-        let mask = wires.constant(wires.ty(command), instruction.encoding.mask);
-        let fixed = wires.logic(Arith::And, wires.ty(command), &[command, mask]);
-        let matches = wires.equals(fixed, instruction.encoding.bits.into());
-        let next = wires.and(accepts, matches);
-        wires.drive(flag, next, changes);
-    }
-    let writers = active.iter().zip(&extension.instructions).filter(|pair| pair.1.result().is_some());
-    let (writes, is_known) = (wires.any(writers.map(|pair| *pair.0)), wires.any(active));
-    let is_illegal = wires.not(is_known);
-    let [writes, is_illegal] = [writes, is_illegal].map(|flag| wires.register(flag, start));
-    let valid = wires.and_not(responding, wires.reset);
-    for (name, cell) in [("valid", valid), ("illegal", is_illegal), ("writes", writes), ("value", result)] {
-        ports.output(&mut wires, &format!("response_{name}"), cell);
-    }
+    let mut builder =
+        Builder { extension, wires, ports, control, readers, outputs, finished_readers, finished_writers };
+    let result = builder.execute(plans);
+    let Builder { mut wires, mut ports, finished_readers, finished_writers, .. } = builder;
+    let [read, written] =
+        [finished_readers.into_values().collect(), finished_writers].map(|flags| wires.all(&flags));
+    control.close(&mut wires, &mut ports, extension, [read, written, result]);
     (wires.finish(), ports.names)
 }
 
 impl Builder<'_> {
     /// Builds all that is between the command and the response. Returns the value for `rd`.
-    fn execute(&mut self, plans: &[Plan], running: Value) -> Value {
+    fn execute(&mut self, plans: &[Plan]) -> Value {
         let mut transfers = BTreeMap::<ReaderKey, Vec<Transfer>>::new();
         let keys: Vec<Vec<Option<ReaderKey>>> = plans.iter().map(|plan| self.reader_keys(plan)).collect();
         for (nth, (plan, keys)) in plans.iter().zip(&keys).enumerate() {
@@ -138,29 +75,30 @@ impl Builder<'_> {
                 plan.inputs.iter().zip(keys).filter(|(input, _)| matches!(input.role, Role::Scalar(_)));
             let scalars: Vec<ReaderKey> = scalars.filter_map(|(_, key)| *key).collect();
             let runs = if scalars.is_empty() {
-                self.active[nth]
+                self.control.active[nth]
             } else {
                 self.wires.state(Type::BIT, 0, "has_scalars")
             };
             self.embed(nth, plan, keys, runs);
-            waits.extend((!scalars.is_empty()).then_some((runs, self.active[nth], scalars)));
+            waits.extend((!scalars.is_empty()).then_some((runs, self.control.active[nth], scalars)));
         }
         (0..self.extension.files.len()).for_each(|file| self.register_file(file));
         self.memory();
         for (&key, reader) in &self.readers {
             if let Space::Word(word) = key.0 {
                 self.finished_readers
-                    .insert(key, reader.close(&mut self.wires, Source::Word(word), self.phases.start));
+                    .insert(key, reader.close(&mut self.wires, Source::Word(word), self.control.start));
             }
         }
         for (runs, active, scalars) in waits {
-            let fetched = scalars.iter().map(|key| self.finished_readers[key]).chain([active, running]);
+            let fetched =
+                scalars.iter().map(|key| self.finished_readers[key]).chain([active, self.control.running]);
             let next = self.wires.all(&fetched.collect::<Vec<_>>());
             self.wires.drive(runs, next, self.wires.one);
         }
         let outputs = self.outputs.remove(&None).unwrap_or_default();
         let (value, is_finished) =
-            writers::result(&mut self.wires, &outputs, self.extension.xlen, self.phases.start);
+            writers::result(&mut self.wires, &outputs, self.extension.xlen, self.control.start);
         self.finished_writers.push(is_finished);
         value
     }
@@ -187,10 +125,10 @@ impl Builder<'_> {
     /// What an integer register holds, or else the number in the operand's field, as a word.
     fn operand(&mut self, operand: &Operand) -> Value {
         if let Kind::Integer(slot) = operand.kind {
-            return self.integers.get(&slot).copied().unwrap_or(self.wires.zero);
+            return self.control.integers[&slot];
         }
         let pieces: Vec<Value> =
-            operand.pieces().map(|(_, at, width)| self.wires.field(self.word, at, width)).collect();
+            operand.pieces().map(|(_, at, width)| self.wires.field(self.control.word, at, width)).collect();
         let field = self.wires.concat(&pieces);
         let number = self.wires.logic(Arith::Slice(0), operand.ty(), &[field]);
         self.wires.field(number, 0, self.extension.xlen)
@@ -219,12 +157,12 @@ impl Builder<'_> {
                 self.wires.concat(&parts)
             }
         };
-        Transfer { active: self.active[nth], address, beat_bytes, beats }
+        Transfer { active: self.control.active[nth], address, beat_bytes, beats }
     }
 
     /// Copies an instruction's pipeline in, which is reset unless it `runs`.
     fn embed(&mut self, nth: usize, plan: &Plan, keys: &[Option<ReaderKey>], runs: Value) {
-        let (body, active) = (&plan.pipeline.netlist, self.active[nth]);
+        let (body, active) = (&plan.pipeline.netlist, self.control.active[nth]);
         let mut supplied = BTreeMap::from([(Role::Reset, self.wires.not(runs))]);
         for (input, key) in plan.inputs.iter().zip(keys) {
             let data = match (key, self.space(plan.instruction, input.port.place)) {
@@ -275,13 +213,13 @@ impl Builder<'_> {
 
     fn queue(&mut self, space: Space, ready: Option<Value>) -> Option<Writes> {
         let (outputs, word_bytes) = (self.outputs.get(&Some(space))?, self.word_bytes(space));
-        let writes = writers::queue(&mut self.wires, outputs, word_bytes, ready, self.phases);
+        let writes = writers::queue(&mut self.wires, outputs, word_bytes, ready, self.control);
         self.finished_writers.push(writes.is_finished);
         Some(writes)
     }
 
     fn register_file(&mut self, nth: usize) {
-        let (space, file, start) = (Space::File(nth), &self.extension.files[nth], self.phases.start);
+        let (space, file, start) = (Space::File(nth), &self.extension.files[nth], self.control.start);
         let writes = self.queue(space, None).expect("every file is written");
         let banks = Banks::new(
             &mut self.wires,
@@ -307,7 +245,7 @@ impl Builder<'_> {
         let stores = self.queue(Space::Memory, Some(request_ready));
         let (wires, reader) = (&mut self.wires, self.readers.get(&key));
         let loads = reader.map(|reader| {
-            reader.close_on_memory(wires, Answers { request_ready, valid, data }, self.phases.start)
+            reader.close_on_memory(wires, Answers { request_ready, valid, data }, self.control.start)
         });
         self.finished_readers.extend(loads.as_ref().map(|loads| (key, loads.is_finished)));
 
@@ -326,7 +264,7 @@ impl Builder<'_> {
         for (valid, address, transfers) in sides.into_iter().flatten() {
             let size = flow::chosen(wires, transfers, |each| each.beat_bytes.ilog2());
             addresses.push((valid, address));
-            sizes.push((valid, wires.register(size, self.phases.start)));
+            sizes.push((valid, wires.register(size, self.control.start)));
         }
         let asks = wires.any(addresses.iter().map(|side| side.0));
         let nothing = wires.constant(Type::unsigned(bits), 0);
