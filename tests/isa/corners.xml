@@ -23,6 +23,10 @@
   <instruction name="halves" syntax="rd, rs1" meaning="rd = halves(rs1)"/>
   <instruction name="gamma" syntax="rd, rs1" meaning="rd = gamma(rs1)"/>
   <instruction name="cube" syntax="rd, rs1" meaning="rd = cube(rs1)"/>
+  <instruction name="seven" syntax="rd" meaning="rd = seven()"/>
+  <instruction name="prefix" syntax="rd, rs1" meaning="rd = prefix(rs1)"/>
+  <instruction name="square" syntax="rd, rs1" meaning="rd = fixed(rs1, rs1)"/>
+  <instruction name="ignore" syntax="rd, (rs1), a:i3, b:ui2" meaning="rd = ignore(a, b, memory[rs1])"/>
   <instruction name="bias" syntax="rd, by:i9" meaning="rd = bias(rd, by)"/>
 
   <instruction name="dot2" type="signed" output="32" nodes="add mul dag 1 dag 2 mul dag 3 dag 4"/>

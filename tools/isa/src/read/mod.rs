@@ -60,6 +60,11 @@ impl Extension {
         let (root, compiler) = (&set.root, request.compiler);
         let stated = root.get("xlen").map(|xlen| power_of_two(xlen, 32, 64)).transpose()?;
         let library = root.get("functions").map(|path| library(path, request)).transpose()?;
+        if library.is_none() && !request.defines.is_empty() {
+            return Err(root
+                .fault("`-D` has no constant to replace, as the set has no `functions`", "leave it out")
+                .into());
+        }
         let warnings = library.map_or(&[][..], |library| frontend::diagnostics(compiler, library)).to_vec();
         if warnings.iter().any(Diagnostic::is_error) {
             return Err(Refusal::Functions(warnings));
