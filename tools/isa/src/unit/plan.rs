@@ -86,7 +86,11 @@ impl<'a> Plan<'a> {
 
     /// See [`super::Unit::cycles`].
     pub fn cycles(&self) -> u64 {
-        let (_, core) = cost::latency_and_cycles(self.pipeline, 0);
+        // An input is read to its end, even if no result needs that.
+        let longest = self.inputs.iter().map(|input| u64::from(input.beats)).fold(1, u64::max);
+        let core = cost::latency_and_cycles(self.pipeline, 0)
+            .1
+            .max((longest - 1) * u64::from(self.pipeline.interval) + 2);
         let has_input = |fits: fn(&Passage) -> bool| u64::from(self.inputs.iter().any(fits));
         let streams = has_input(|input| matches!(input.role, Role::Read(..)));
         let scalars = has_input(|input| matches!(input.role, Role::Scalar(_)) && input.needs_reader());
