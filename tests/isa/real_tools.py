@@ -18,14 +18,21 @@ SETS = {
     "xdsp": REPOSITORY / "examples/isa/dsp.xml",
     "xcorners": HERE / "corners.xml",
 }
-PACKAGES = """clang-14 dpkg-dev g++ gcc-riscv64-linux-gnu libc6-dev-riscv64-cross libglib2.0-dev llvm-14-dev
-    make meson ninja-build pkg-config python3-torch qemu-user zlib1g-dev""".split()
+PACKAGES = [
+    "clang-14",
+    "g++",
+    "gcc-riscv64-linux-gnu",
+    "libc6-dev-riscv64-cross",
+    "qemu-user",
+    "python3-torch",
+]
+PACKAGES += ["libglib2.0-dev", "llvm-14-dev", "zlib1g-dev", "make", "meson", "ninja-build", "pkg-config"]
 CROSS = ["riscv64-linux-gnu-gcc", "-O2", "-static", "-Igenerated"]
 CLANG = ["clang-14", "--target=riscv64-linux-gnu", "-O2", "-I/usr/riscv64-linux-gnu/include", "-Igenerated"]
 
 
 def run(*command, **options):
-    outcome = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    outcome = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False, **options)
     if outcome.returncode != 0:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{outcome.stdout[-4000:]}{outcome.stderr[-4000:]}")
     return outcome.stdout
@@ -33,7 +40,7 @@ def run(*command, **options):
 
 def install():
     status = ["dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status}\n", *PACKAGES]
-    known = subprocess.run(status, capture_output=True, text=True).stdout.splitlines()
+    known = subprocess.run(status, capture_output=True, text=True, check=False).stdout.splitlines()
     if missing := [package for package in PACKAGES if f"{package} installed" not in known]:
         as_root = [] if os.geteuid() == 0 else ["sudo"]
         run(*as_root, "apt-get", "update")
@@ -47,7 +54,9 @@ def unpack(package, folder, *parts):
     if not list(Path().glob(f"{package}_*.orig.tar.xz")):
         targets = ["apt-get", "indextargets", "--format", "$(REPO_URI)", "Codename: bookworm"]
         Path("apt/partial").mkdir(parents=True, exist_ok=True)
-        Path("sources.list").write_text(f"deb-src {run(*targets, 'Origin: Debian').split()[0]} bookworm main\n")
+        Path("sources.list").write_text(
+            f"deb-src {run(*targets, 'Origin: Debian').split()[0]} bookworm main\n"
+        )
         own = [f"Etc::SourceList={Path.cwd()}/sources.list", f"State::Lists={Path.cwd()}/apt"]
         own += ["Etc::SourceParts=-", "Cache::pkgcache=", "Cache::srcpkgcache="]
         apt = ["apt-get", *(f"-oDir::{option}" for option in own)]
@@ -106,7 +115,9 @@ def sample(row, description):
     for name, high, low in re.findall(r"(\w+)(?:\[(\d+):(\d+)])?", layout):
         field = fields.get(name, name)
         bits += field[::-1][int(low) : int(high) + 1][::-1] if high else field
-    return f"{mnemonic} {re.sub(r'[a-z0-9]+', lambda name: str(spelt[name[0]]), syntax)}".strip(), int(bits, 2)
+    return f"{mnemonic} {re.sub(r'[a-z0-9]+', lambda name: str(spelt[name[0]]), syntax)}".strip(), int(
+        bits, 2
+    )
 
 
 def try_assembler(tybec, name):
@@ -124,7 +135,13 @@ def try_assembler(tybec, name):
 
 def try_selection(qemu):
     run(*CLANG, "-S", "-emit-llvm", HERE / "select.c", "-o", "select.ll")
-    llc = ["llvm/build/llc", "-mattr=+m,+a,+f,+d,+c,+xdsp", "-relocation-model=pic", "select.ll"]
+    llc = [
+        "llvm/build/llc",
+        "-mattr=+m,+a,+f,+d,+c,+xdsp",
+        "-target-abi=lp64d",
+        "-relocation-model=pic",
+        "select.ll",
+    ]
     for model in ["rocket-rv64", "sifive-7-rv64"]:
         found = re.findall(r"^\t(mac|macw|sradd)\t", run(*llc, f"-mcpu={model}", "-o", "-"), re.MULTILINE)
         assert found == ["mac", "macw", "macw", "macw", "sradd"], found
@@ -136,7 +153,7 @@ def try_selection(qemu):
 
 def try_matmul(qemu):
     run(*CROSS, HERE / "matmul.c", "generated/xmatrix.c", "-lm", "-o", "matmul")
-    stock = subprocess.run(["qemu-riscv64", "./matmul"], capture_output=True)
+    stock = subprocess.run(["qemu-riscv64", "./matmul"], capture_output=True, check=False)
     assert stock.returncode == -signal.SIGILL, "it must need the instructions"
     print("The patched QEMU runs the tiled products:", run(qemu, "./matmul").strip())
     run(*CLANG, "-Wall", "-Wextra", "-Werror", "-c", "generated/xmatrix.c", "-o", "by_clang.o")
@@ -177,7 +194,12 @@ def main():
     for name in SETS:
         try_assembler(tybec, name)
     try_selection(qemu)
-    print(run(qemu, "--version").splitlines()[0], "with LLVM", run("llvm-config-14", "--version").strip(), end="")
+    print(
+        run(qemu, "--version").splitlines()[0],
+        "with LLVM",
+        run("llvm-config-14", "--version").strip(),
+        end="",
+    )
     print(" and PyTorch", run("/usr/bin/python3", "-c", "import torch; print(torch.__version__)").strip())
 
 

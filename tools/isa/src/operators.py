@@ -15,9 +15,11 @@ import shlex
 import subprocess
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import torch
+
+Argument: TypeAlias = torch.Tensor | int | float
 
 NAME = "$name"
 OPERATIONS = json.loads(r"""$OPERATIONS""")
@@ -51,7 +53,7 @@ class Operator:
         self.result: str = description["result"]
         self.variants: list[dict[str, Any]] = description["variants"]
 
-    def variant(self, arguments: tuple[Any, ...]) -> dict[str, Any]:
+    def variant(self, arguments: tuple[Argument, ...]) -> dict[str, Any]:
         """The one for these tensors' types. A scalar takes whichever type that has for it."""
         given = {nth: each.dtype for nth, each in enumerate(arguments) if isinstance(each, torch.Tensor)}
         for variant in self.variants:
@@ -70,7 +72,7 @@ class Operator:
                     raise ValueError(f"{self.name}: `{name}` has {size} along {index}, not {sizes[index]}")
         return sizes
 
-    def dense(self, argument: Any, dtype: torch.dtype) -> torch.Tensor:
+    def dense(self, argument: Argument, dtype: torch.dtype) -> torch.Tensor:
         if isinstance(argument, torch.Tensor):
             if argument.requires_grad and torch.is_grad_enabled():
                 raise RuntimeError(f"{self.name} has no gradient; use torch.no_grad() or detach()")
@@ -79,7 +81,7 @@ class Operator:
             raise TypeError(f"{self.name} takes a whole number here, not {argument}")
         return torch.tensor(argument, dtype=dtype)
 
-    def functional(self, *arguments: Any) -> torch.Tensor:
+    def functional(self, *arguments: Argument) -> torch.Tensor:
         variant = self.variant(arguments)
         dtypes = [getattr(torch, name) for name in variant["inputs"]]
         tensors = [self.dense(*pair) for pair in zip(arguments, dtypes, strict=True)]
@@ -90,7 +92,7 @@ class Operator:
         getattr(native(), variant["function"])(*counts, *arrays)
         return result
 
-    def into(self, *arguments: Any, out: torch.Tensor) -> torch.Tensor:
+    def into(self, *arguments: Argument, out: torch.Tensor) -> torch.Tensor:
         result = self.functional(*arguments)
         if out.dtype != result.dtype:
             raise TypeError(f"{self.name} gives {result.dtype}, which cannot go in a tensor of {out.dtype}")
@@ -100,7 +102,7 @@ class Operator:
             raise ValueError(f"{self.name} gives {list(result.shape)}, which cannot go in {list(out.shape)}")
         return out.copy_(result)
 
-    def in_place(self, *arguments: Any) -> torch.Tensor:
+    def in_place(self, *arguments: Argument) -> torch.Tensor:
         return self.into(*arguments, out=next(each for each in arguments if isinstance(each, torch.Tensor)))
 
     def register(self, library: torch.library.Library) -> None:
