@@ -14,6 +14,8 @@ const READER_CYCLES: u64 = 4;
 const SCALAR_CYCLES: u64 = 6;
 const QUEUE_CYCLES: u64 = 2;
 
+/// How much faster than the unit a pipeline is scheduled: alone, and for each doubling of their number.
+const MARGIN: f64 = 1.1;
 const MARGIN_PER_DOUBLING: f64 = 0.035;
 
 pub struct Plan<'a> {
@@ -46,8 +48,12 @@ pub fn as_part(build: Build, pipelines: usize, compiler: &Compiler) -> Build {
         ports.streams().all(is_whole) && ports.streams().any(|stream| stream.lanes == count)
     };
     let lanes = (0..=variant.lanes.ilog2()).map(|power| 1 << power).rfind(fits).unwrap_or(1);
-    let clock_mhz = variant.clock_mhz * (1.0 + MARGIN_PER_DOUBLING * (pipelines as f64).log2());
-    build.with(compiler, Variant { lanes, clock_mhz, ..variant })
+    let clock_mhz = variant.clock_mhz * (MARGIN + MARGIN_PER_DOUBLING * (pipelines as f64).log2());
+    let mut options = build.options(compiler).with(Variant { lanes, clock_mhz, ..variant });
+    // With a model, the driver maps each pipeline to check its clock. That takes most of the time, and only the
+    // whole unit's clock matters.
+    options.device.model = None;
+    Build::new(compiler, build.program(compiler), options)
 }
 
 impl<'a> Plan<'a> {
