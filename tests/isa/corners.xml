@@ -15,7 +15,7 @@
   <instruction name="q.reverse" syntax="qd, qs1" meaning="qd = reverse(qs1)"/>
   <instruction name="q.stretch" syntax="qd, qs1" meaning="qd = stretch(qs1)"/>
   <instruction name="q.swap" syntax="qd, row:ui1, (rs1)" meaning="qd[row], memory[rs1] = swap(qd[row], memory[rs1])"/>
-  <instruction name="move" syntax="rs1, rs2" meaning="memory[rs1] = increment(memory[rs2])"/>
+  <instruction name="bump" syntax="rs1, rs2" meaning="memory[rs1] = increment(memory[rs2])"/>
 
   <instruction name="q.add" syntax="qd, qs1, qs2" meaning="qd = add_bytes(qs1, qs2)"/>
   <instruction name="q.set" syntax="qd, rs2, rs1" meaning="qd[rs2] = rs1"/>

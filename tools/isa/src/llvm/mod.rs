@@ -36,10 +36,8 @@ static DecodeStatus decodeMemberOf(MCInst &Inst, uint64_t Number, uint64_t, cons
     ),
 ];
 
-/// The integer instructions of RV64IM and their usual aliases, which an assembler could not tell from a new one.
-const STANDARD: &str = "add addi addiw addw and andi div divu divuw divw lb lbu ld lh lhu li lui lw lwu mul mulh \
-    mulhsu mulhu mulw mv neg negw not or ori rem remu remuw remw sb sd seqz sh sll slli slliw sllw slt slti sltiu \
-    sltu snez sra srai sraiw sraw srl srli srliw srlw sub subw sw xor xori";
+/// The standard instructions and aliases on integer registers, which an assembler would take a new one for.
+const STANDARD: &str = include_str!("mnemonics.txt");
 
 /// Each scheduling model, with its unit for loads and stores and its unit for the rest.
 const MODELS: [(&str, [&str; 2]); 2] =
@@ -53,7 +51,7 @@ def Has_$name : Predicate<"Subtarget->hasFeature(RISCV::Feature_$name)">,
 "#;
 
 pub fn sources(extension: &Extension, compiler: &Compiler) -> Result<Vec<File>, Fault> {
-    let is_standard = |own: &&Instruction| STANDARD.split(' ').any(|mnemonic| mnemonic == own.mnemonic);
+    let is_standard = |own: &&Instruction| STANDARD.split_whitespace().any(|mnemonic| mnemonic == own.mnemonic);
     if let Some(Instruction { mnemonic, bytes, .. }) = extension.instructions.iter().find(is_standard) {
         let message = format!("RISC-V has an instruction `{mnemonic}` already");
         return Err(Fault::new(bytes.clone(), message, format!("give it a prefix, as in `my.{mnemonic}`")));
