@@ -51,7 +51,8 @@ def Has_$name : Predicate<"Subtarget->hasFeature(RISCV::Feature_$name)">,
 "#;
 
 pub fn sources(extension: &Extension, compiler: &Compiler) -> Result<Vec<File>, Fault> {
-    let is_standard = |own: &&Instruction| STANDARD.split_whitespace().any(|mnemonic| mnemonic == own.mnemonic);
+    let is_standard =
+        |own: &&Instruction| STANDARD.split_whitespace().any(|mnemonic| mnemonic == own.mnemonic);
     if let Some(Instruction { mnemonic, bytes, .. }) = extension.instructions.iter().find(is_standard) {
         let message = format!("RISC-V has an instruction `{mnemonic}` already");
         return Err(Fault::new(bytes.clone(), message, format!("give it a prefix, as in `my.{mnemonic}`")));
