@@ -71,7 +71,11 @@ const FAULTS: &[(&str, &str, &str)] = &[
         "A_b",
         "`a_b` twice",
     ),
-    (r#"<instruction name="move" output="8" nodes="neg dag 1"/>"#, "move", "has an instruction `move` already"),
+    (
+        r#"<instruction name="move" output="8" nodes="neg dag 1"/>"#,
+        "move",
+        "has an instruction `move` already",
+    ),
     (r#"<registers name="v" bits="64"/>"#, "v\"", "cannot name a register file"),
     (r#"<registers name="q" bits="48"/>"#, "48", "no power of two"),
     (
