@@ -250,12 +250,6 @@ fn bias(exponent_bits: u8) -> isize {
     (1 << (exponent_bits - 1)) - 1
 }
 
-impl From<Number> for RBig {
-    fn from(number: Number) -> RBig {
-        number.value
-    }
-}
-
 impl From<Int> for Number {
     fn from(whole: Int) -> Number {
         Number { negative: whole.sign() == Sign::Negative, value: whole.into() }

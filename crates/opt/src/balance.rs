@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use tybec_ir::{Arith, Builder, Building, Design, Fold, Graph, Int, Op, Type, Value, ValueMap};
 
 use crate::simplify::simplified;
-use crate::{reopen, uses};
+use crate::uses;
 
 /// When an operand is ready: first how tight a recurrence carries it, then how deep it is.
 type Arrival = (u32, u32);
@@ -74,7 +74,7 @@ fn rebuild_chains(design: &Design, chain_of: fn(&Graph, Value) -> Option<Fold>, 
             depths: Vec::new(),
         },
         |balancer, value| {
-            let (feedback, visible) = reopen(&mut balancer.builder, old, value, old.ty(value));
+            let (feedback, visible) = balancer.builder.reopen(old, value, old.ty(value));
             balancer.new[value] = Some(visible);
             (feedback, visible)
         },

@@ -2,7 +2,6 @@
 
 use tybec_ir::{Arith, Builder, Cond, Design, Feed, Int, Op, Stream, Type, Value};
 
-use crate::reopen;
 use crate::simplify::simplified;
 
 /// Holds any address, and any distance between two.
@@ -23,7 +22,7 @@ pub fn chain(design: &Design, feeds: &[Feed], sweeps: u32) -> Design {
         };
         results = Some(design.rewrite_into(
             &mut builder,
-            |builder, value| reopen(builder, graph, value, graph.ty(value)),
+            |builder, value| builder.reopen(graph, value, graph.ty(value)),
             |builder, value, operands| {
                 fed(builder, value).or_else(|| Some(builder.copy(graph, value, graph.ty(value), operands)))
             },

@@ -4,7 +4,6 @@ use tybec_ir::target::{Primitive, Target};
 use tybec_ir::{Arith, Cond, Design, Op, Type, Value};
 
 use crate::exact::{EXACT, Exact, Wrap, delay};
-use crate::reopen;
 
 /// Narrower segments cost many registers and gain almost no time.
 const NARROWEST: u32 = 4;
@@ -28,7 +27,7 @@ pub fn cut(design: &Design, target: &Target) -> Option<Design> {
     Some(design.rewrite(
         Exact::new(Some(target), graph.len()),
         |exact, value| {
-            let feedback = exact.raw(|builder| reopen(builder, graph, value, graph.ty(value)).0);
+            let feedback = exact.raw(|builder| builder.reopen(graph, value, graph.ty(value)).0);
             (feedback, feedback)
         },
         |exact, value, operands| {

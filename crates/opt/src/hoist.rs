@@ -8,7 +8,6 @@ use rustc_hash::FxHashMap;
 use tybec_ir::{Arith, Builder, Design, Op, Type, Value};
 
 use crate::balance::carried;
-use crate::replace_some;
 use crate::simplify::simplified;
 
 /// `scale * base + rest`, in the new graph.
@@ -22,7 +21,7 @@ struct Affine {
 pub fn hoist(design: &Design) -> Design {
     let (graph, carried) = (&design.graph, carried(design));
     let mut forms = FxHashMap::<Value, Affine>::default();
-    replace_some(design, |builder, value, operands| {
+    design.replace_some(|builder, value, operands| {
         let ty = graph.ty(value);
         let (Op::Arith(arith), (1.., _), true) = (graph.op(value), carried[value], ty.is_int()) else {
             return None;

@@ -30,18 +30,7 @@ pub use trim::trim;
 pub use widen::widen;
 
 use dashu_base::{BitTest, Sign};
-use tybec_ir::{Builder, Design, Graph, Int, Type, Value, ValueMap};
-
-fn replace_some(
-    design: &Design,
-    replace: impl FnMut(&mut Builder, Value, &[Value]) -> Option<Value>,
-) -> Design {
-    design.replace_some(replace)
-}
-
-fn reopen(builder: &mut Builder, from: &Graph, value: Value, ty: Type) -> (Value, Value) {
-    builder.reopen(from, value, ty)
-}
+use tybec_ir::{Design, Int, Value, ValueMap};
 
 /// How many times each value is read, by live nodes and by outputs.
 fn uses(design: &Design) -> ValueMap<u32> {

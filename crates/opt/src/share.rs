@@ -5,7 +5,7 @@ use tybec_ir::units::{Beat, Function, Hybrid, Pool};
 use tybec_ir::{Arith, Builder, Chain, Design, Format, Graph, Op, Rounding, Type, Value, ValueMap};
 
 use crate::simplify::simplified;
-use crate::{replace_some, uses};
+use crate::uses;
 
 /// Which operations share units.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,7 +81,7 @@ pub fn share(design: &Design, share: Share) -> Option<(Design, Vec<Pool>)> {
             _ => builder.arith(unit, ty, operands),
         })
     };
-    (!kept.is_empty()).then(|| replace_some(design, lower)).map(|design| (design, kept))
+    (!kept.is_empty()).then(|| design.replace_some(lower)).map(|design| (design, kept))
 }
 
 /// Whether it takes more than the multiplexers that sharing would.

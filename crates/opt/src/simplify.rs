@@ -2,11 +2,11 @@
 
 use tybec_ir::{Arith, Builder, Cond, Design, Edge, Finite, Fold, Format, Int, Length, Op, Type, Value};
 
-use crate::{log2_exact, replace_some};
+use crate::log2_exact;
 
 pub fn simplify(design: &Design) -> Design {
     let graph = &design.graph;
-    replace_some(design, |builder, value, operands| match graph.op(value) {
+    design.replace_some(|builder, value, operands| match graph.op(value) {
         Op::Arith(arith) => Some(simplified(builder, arith, graph.ty(value), operands)),
         op => stream(builder, op, graph.ty(value), graph.length(value), operands),
     })

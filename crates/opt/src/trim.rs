@@ -2,8 +2,6 @@
 
 use tybec_ir::{Arith, Builder, Design, Fold, Graph, Op, Type, Value, ValueMap};
 
-use crate::reopen;
-
 /// Sweeps round a recurrence before all of it is taken to be needed.
 const SWEEPS: usize = 4;
 
@@ -19,7 +17,7 @@ pub fn trim(design: &Design) -> Option<Design> {
     }
     Some(design.rewrite(
         Builder::with_capacity(graph.len()),
-        |builder, value| reopen(builder, graph, value, narrowed(value)),
+        |builder, value| builder.reopen(graph, value, narrowed(value)),
         |builder, value, mut operands| {
             let ty = narrowed(value);
             if graph.op(value) == Op::Arith(Arith::Concat) {

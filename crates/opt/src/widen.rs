@@ -26,7 +26,7 @@ pub fn widen(design: &Design) -> Option<(Design, Format)> {
     let wide = |ty: Type| if ty.is_int() { ty } else { format.ty() };
     let mut widened = design.rewrite(
         Builder::with_capacity(graph.len()),
-        |builder, value| crate::reopen(builder, graph, value, wide(graph.ty(value))),
+        |builder, value| builder.reopen(graph, value, wide(graph.ty(value))),
         |builder, value, operands| {
             let (ty, length) = (graph.ty(value), graph.length(value));
             Some(match graph.op(value) {

@@ -101,6 +101,14 @@ impl Printer<'_> {
                 format!("bitcast ui{} {:#x}", ty.bits(), ty.raw(graph.constant(id)))
             }
             Op::Const(_) | Op::Read(_) | Op::Scalar(_) => return Ok(()),
+            // A written constant could make it another operation, whose last bit may differ.
+            Op::Arith(Arith::Pow) if !ty.is_int() && graph.as_constant(operands[1]).is_some() => {
+                let [base, constant] = [0, 1].map(|nth| self.operand(operands[nth]));
+                let flag = self.temporary(Type::BIT, &format!("icmp eq {ty} {base}, {constant}"))?;
+                let exponent =
+                    self.temporary(ty, &format!("select i1 {flag}, {ty} {constant}, {ty} {constant}"))?;
+                format!("pow {ty} {base}, {exponent}")
+            }
             Op::Arith(arith) => self.arith(arith, operands),
             Op::Offset { by, .. } => {
                 format!("offstream {}, !tir.stream.offset !{by:+}", self.stream(value, 0)?)

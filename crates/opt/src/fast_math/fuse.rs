@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use tybec_ir::{Arith, Builder, Chain, Design, Format, Op, Value};
 
-use crate::{replace_some, uses};
+use crate::uses;
 
 /// A sum is a factor as it stands only if it has at most this many bits more than a significand. A binary32
 /// product then takes no more DSP blocks than one of two significands does.
@@ -24,7 +24,7 @@ pub fn fuse(design: &Design) -> Design {
     let (graph, uses) = (&design.graph, uses(design));
     // Of the old values that have one reader.
     let mut forms = FxHashMap::<Value, Form>::default();
-    replace_some(design, |builder, value, operands| {
+    design.replace_some(|builder, value, operands| {
         let (Op::Arith(arith), Some(format)) = (graph.op(value), graph.ty(value).format()) else {
             return None;
         };
@@ -62,7 +62,7 @@ pub fn fuse(design: &Design) -> Design {
 
 /// Only flushes subnormals.
 pub fn flush(design: &Design) -> Design {
-    replace_some(design, |builder, value, operands| {
+    design.replace_some(|builder, value, operands| {
         let (Op::Arith(arith), ty) = (design.graph.op(value), design.graph.ty(value)) else { return None };
         Some(builder.arith(flushed(arith).filter(|_| ty.is_float())?, ty, operands))
     })

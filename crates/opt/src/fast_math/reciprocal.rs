@@ -2,8 +2,6 @@
 
 use tybec_ir::{Arith, Design, Op, Value, ValueMap};
 
-use crate::replace_some;
-
 pub fn share(design: &Design) -> Design {
     let graph = &design.graph;
     let is_arithmetic =
@@ -15,7 +13,7 @@ pub fn share(design: &Design) -> Design {
         }
         graph.as_arith(value, Arith::Div).into_iter().for_each(|operands| divisions[operands[1]] += 1);
     }
-    replace_some(design, |builder, value, operands| {
+    design.replace_some(|builder, value, operands| {
         let (format, old) = (graph.ty(value).format()?, graph.as_arith(value, Arith::Div)?);
         let (ty, dividend, divisor) = (format.ty(), operands[0], operands[1]);
         if builder.as_arith(divisor, Arith::Sqrt) == Some(&[dividend]) {

@@ -3,7 +3,7 @@
 use tybec_ir::{Arith, Builder, Design, Graph, Op, Value, ValueMap};
 
 use crate::simplify::simplified;
-use crate::{replace_some, uses};
+use crate::uses;
 
 /// Whether `-value` may cost no more than `value`.
 fn absorbs_sign(graph: &Graph, value: Value) -> bool {
@@ -41,7 +41,7 @@ pub fn absorb(design: &Design) -> Design {
         negated_uses[operands[taker]] += 1;
     }
     // Such a value becomes the negation of its opposite, which `simplified` then takes into most of its users.
-    replace_some(design, |builder, value, operands| {
+    design.replace_some(|builder, value, operands| {
         let (Op::Arith(arith), ty) = (graph.op(value), graph.ty(value)) else { return None };
         let Some(taker) = passed_to[value].map(usize::from) else {
             return Some(simplified(builder, arith, ty, operands));

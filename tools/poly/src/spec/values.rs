@@ -21,7 +21,8 @@ pub fn parse_error(text: &str) -> Option<f64> {
 /// A literal, `MbE` for M times two to the E, a quotient of those, or else any expression with no variable.
 fn parse_number(text: &str) -> Option<RBig> {
     let literal = |text: &str| {
-        let (text, plain) = (text.trim(), |text| Number::parse(text).ok().map(RBig::from));
+        let (text, plain) =
+            (text.trim(), |text| Number::parse(text).ok().map(|number| number.value().clone()));
         plain(text).or_else(|| {
             let (units, exponent) = text.split_once(['b', 'B'])?;
             Some(plain(units)? * dyadic(1, -i32::from(exponent.parse::<i16>().ok()?)))

@@ -41,6 +41,19 @@ fn simple_powers_need_no_logarithm() {
     EXPONENTS.into_iter().for_each(|exponent| assert!(2 * dsps(exponent) < general, "{exponent}"));
 }
 
+/// The exponent is a constant only after simplifying, when a power must stay one.
+#[test]
+fn a_printed_power_reads_back_to_the_same_results() {
+    let body = "i1 %c = icmp lt float16 %x, 3  float16 %e = select i1 %c, float16 0.5, float16 0.5
+        float16 %y = pow float16 %x, %e";
+    let scratch = Scratch::with("power.tirl", kernel(2000, &[("x", "float16")], &[("y", "float16")], body));
+    let data = scratch.supply(&[("x", (1..=2000).collect())]);
+    scratch.run("tybec --emit tirl").success();
+    let [before, after] =
+        ["power", "build/power"].map(|stem| scratch.run(&format!("tybec run {stem}.tirl {data}")).success());
+    assert_eq!(before, after);
+}
+
 /// `verify` measures binary64 against binary128, which has no sine.
 #[test]
 #[ignore = "needs Icarus"]

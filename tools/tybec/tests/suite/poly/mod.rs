@@ -22,7 +22,7 @@ struct Case<'a> {
 
 fn exactly(text: &str) -> RBig {
     let (top, bottom) = text.split_once('/').unwrap_or((text, "1"));
-    RBig::from(Number::parse(top).unwrap()) / RBig::from(Number::parse(bottom).unwrap())
+    Number::parse(top).unwrap().value() / Number::parse(bottom).unwrap().value()
 }
 
 fn horner(coefficients: &[RBig], x: &RBig) -> RBig {
@@ -56,7 +56,7 @@ impl Case<'_> {
         let results = scratch.run(&format!("{command} --engine c {}", scratch.supply(&named))).success();
         assert_eq!((inputs.len(), results.lines().count()), (self.ranges.len(), SAMPLES + 1));
         let error = |(nth, result): (usize, &str)| {
-            let point: Vec<RBig> = inputs.iter().map(|input| input.1[nth].clone().into()).collect();
+            let point: Vec<RBig> = inputs.iter().map(|input| input.1[nth].value().clone()).collect();
             (exactly(result) - (self.value)(&point)).to_f64().value().abs()
         };
         let worst = results.lines().skip(1).enumerate().map(error).fold(0.0, f64::max);
