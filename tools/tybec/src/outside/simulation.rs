@@ -207,6 +207,8 @@ fn compile(project: &Project, folder: &Folder, stimulus: &Stimulus, simulator: S
                 if work(project, stimulus)? > 10 * LONG_SIMULATION { "OPT_FAST=-O1" } else { "OPT_FAST=-O0" };
             let options = [
                 "--binary",
+                // In Verilator 5.006, that optimiser gets some large networks of exclusive ors wrong.
+                "-fno-dfg",
                 "-j",
                 "0",
                 "--x-initial",
