@@ -22,9 +22,11 @@ impl Build {
     /// The figures of a pipeline that is not worth building, as the sum of its operations. `None` if it is worth it.
     pub fn rough_figures(self, compiler: &Compiler) -> Result<Option<Figures>, Diagnostics> {
         let (design, options) = (self.runnable(compiler)?, self.options(compiler));
-        let is_traced = self.program(compiler).trace(compiler).is_some();
+        // Only floats have units that stand for nearly all of the area.
+        let is_solve = self.program(compiler).trace(compiler).is_some()
+            && design.interface.inputs.iter().any(|input| input.ty.is_float());
         if options.variant.units.is_some()
-            || !(explain::too_large(design, options).is_some() || (is_traced && design.is_large()))
+            || !(explain::too_large(design, options).is_some() || (is_solve && design.is_large()))
         {
             return Ok(None);
         }

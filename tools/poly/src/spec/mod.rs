@@ -98,7 +98,7 @@ impl<'a> File<'a> {
             Fault::new(
                 error.span().unwrap_or(0..0),
                 error.message(),
-                "put a number such as 1/3 or 5b-8 in quotes",
+                "this must be TOML, in which a number such as 1/3 or 5b-8 goes in quotes",
             )
         })?;
         let mut file = File { items: Vec::new(), word };

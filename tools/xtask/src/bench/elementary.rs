@@ -36,7 +36,7 @@ const EVERY_POWER: [&str; 2] = [
 ];
 
 impl Bench {
-    pub(super) fn elementary(&self, _: Option<&Path>) -> Result<()> {
+    pub(super) fn elementary(&self) -> Result<()> {
         self.elementary_costs()?;
         self.elementary_speeds()?;
         self.every_argument(Format::BINARY32, EVERY_UNARY)?;

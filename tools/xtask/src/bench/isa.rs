@@ -11,7 +11,7 @@ use crate::repository;
 const TARGETS: [&str; 5] = ["llvm", "qemu", "c", "torch", "verilog"];
 
 impl Bench {
-    pub fn isa(&self, _shared: Option<&Path>) -> Result<()> {
+    pub fn isa(&self) -> Result<()> {
         let set = repository().join("examples/isa/matrix.xml");
         let written = lines(&set)? + lines(&set.with_extension("ty"))?;
         println!(

@@ -53,7 +53,7 @@ pub enum Name {
     Elementary,
     /// Bit filters beside hand-written C
     Bits,
-    /// Support for custom instructions, built into LLVM, QEMU and PyTorch
+    /// Generating support for the matrix extension: the time, and the lines
     Isa,
 }
 
@@ -92,9 +92,9 @@ pub fn run(names: &[Name], shared: Option<&Path>) -> Result<()> {
             Name::Eit => bench.eit(&shared()?),
             Name::Units => bench.units(&shared()?),
             Name::Poly => bench.poly(&shared()?),
-            Name::Elementary => bench.elementary(given.as_deref()),
+            Name::Elementary => bench.elementary(),
             Name::Bits => bench.bits(given.as_deref()),
-            Name::Isa => bench.isa(given.as_deref()),
+            Name::Isa => bench.isa(),
             Name::Frame => bench.frame(),
             Name::Floats => bench.floats(&shared()?),
         }?;
