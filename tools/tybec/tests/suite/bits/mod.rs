@@ -147,3 +147,18 @@ fn a_beat_of_whole_periods_needs_no_gearbox() {
     let cost = with_example("des.str").run("tybec bits des.str --pack 64 --cost --json").json();
     assert!(cost["luts"].as_u64().unwrap() < 8 && cost["latency"] == 1 && cost["ii"] == 1, "{cost}");
 }
+
+/// Each output is a sum of its own, so each needs a LUT at least.
+#[test]
+fn a_large_filter_is_costed_as_it_is_built() {
+    let filter = "bit->bit filter Mix { work pop 128 push 128 {
+        for (int i = 0; i < 128; i++) {
+          bit sum = 0;
+          for (int k = 0; k < 128; k++) if ((k * k * (2 * i + 1) + k * i) % 131 < 64) sum = sum ^ peek(k);
+          push(sum);
+        }
+        for (int k = 0; k < 128; k++) pop();
+      } }";
+    let report = Scratch::with("mix.str", filter).run("tybec bits mix.str --pack 64 --cost --json").json();
+    assert!(report["ops"].as_u64() > Some(1000) && report["luts"].as_u64() >= Some(128), "{report}");
+}
