@@ -27,7 +27,6 @@ pub struct Tile {
 }
 
 /// The tile of each node, and the nodes that are computed.
-#[derive(Clone)]
 pub struct Cover<'a> {
     tiles: &'a Tiles,
     /// By tile.

@@ -32,13 +32,12 @@ impl<'a> Problem<'a, '_> {
     pub fn cheapest(&self) -> Cover<'a> {
         let mut is_fixed = vec![false; self.nodes];
         let ((chosen, shares), contest) = (self.bottom_up(&is_fixed), self.contest());
-        let mut first = Cover::select(self.tiles, self.costs, chosen, self.roots);
-        if !self.improve_sharing(&mut first, &contest, &shares, &mut is_fixed) {
-            return self.refined(first, &contest, &shares);
+        let mut cover = Cover::select(self.tiles, self.costs, chosen, self.roots);
+        if self.improve_sharing(&mut cover, &contest, &shares, &mut is_fixed) {
+            let again = Cover::select(self.tiles, self.costs, self.bottom_up(&is_fixed).0, self.roots);
+            cover = std::cmp::min_by_key(again, cover, |cover| cover.cost);
         }
-        let second = Cover::select(self.tiles, self.costs, self.bottom_up(&is_fixed).0, self.roots);
-        let [first, second] = [first, second].map(|cover| self.refined(cover, &contest, &shares));
-        std::cmp::min_by_key(first, second, |cover| cover.cost)
+        self.refined(cover, &contest, &shares)
     }
 
     /// Of the covers with the least latency, a cheap one. `waits` lists what a tile's result must wait for.

@@ -1,7 +1,7 @@
 //! The elementary functions: their hardware, their C beside libm, and their errors on every argument.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use tybec_driver::ir::Format;
