@@ -46,7 +46,18 @@ fn the_c_and_the_verilog_agree_in_verilator() {
 
 #[test]
 fn c_that_is_driven_by_tables_agrees() {
-    try_seeds(400..420, tables_agree);
+    try_seeds(400..420, |case| c_agrees(case, |_| Ok("--max-unrolled 0".into())));
+}
+
+/// A design's own suggestions give tiles of every type and operation.
+#[test]
+fn c_that_calls_instructions_agrees() {
+    fn tiled(scratch: &Scratch) -> Result<String, String> {
+        let suggested = scratch.run("tybec design.tirl --suggest-instructions").result()?;
+        scratch.write("own.xml", &suggested);
+        Ok(format!("--isa {}", if suggested.contains("<instruction") { "own.xml" } else { "cortex-m4" }))
+    }
+    try_seeds(420..432, |case| c_agrees(case, tiled));
 }
 
 #[test]
@@ -193,7 +204,8 @@ fn passes_agree(case: &Case) -> Result<Verdict, String> {
         .map_or(Ok(Verdict::Agrees), |fault| Err(fault.into()))
 }
 
-fn tables_agree(case: &Case) -> Result<Verdict, String> {
+/// With the further `flags` that are made in the design's folder.
+fn c_agrees(case: &Case, flags: fn(&Scratch) -> Result<String, String>) -> Result<Verdict, String> {
     let (compiler, scratch) = (Compiler::default(), Scratch::with("design.tirl", &case.text));
     let Ok(design) = build(&compiler, &case.text, &case.flags).design(&compiler) else {
         return Ok(Verdict::Invalid);
@@ -206,7 +218,8 @@ fn tables_agree(case: &Case) -> Result<Verdict, String> {
     let inputs: Vec<_> =
         interface.inputs.iter().zip(&columns).map(|pair| (&pair.0.name[..], texts(pair))).collect();
     let line = format!(
-        "tybec run design.tirl --max-unrolled 0 {} {}",
+        "tybec run design.tirl {} {} {}",
+        flags(&scratch)?,
         case.flags.join(" "),
         scratch.supply(&inputs)
     );
