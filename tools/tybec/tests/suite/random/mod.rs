@@ -35,7 +35,14 @@ fn every_pass_keeps_the_meaning() {
 #[test]
 #[ignore = "needs Icarus, Verilator and Yosys"]
 fn the_c_and_the_verilog_agree_in_icarus() {
-    try_seeds(0..150, |case| engines_agree(case, "icarus"));
+    try_seeds(0..75, |case| engines_agree(case, "icarus"));
+}
+
+/// As one test, these would keep one core busy long after all others have ended.
+#[test]
+#[ignore = "needs Icarus, Verilator and Yosys"]
+fn further_designs_agree_in_icarus() {
+    try_seeds(75..150, |case| engines_agree(case, "icarus"));
 }
 
 #[test]
